@@ -10,11 +10,11 @@ const LOCATIONS: &str = ".ssh .aws .gnupg .azure .kube .password-store .secrets 
     library/keychains .local/share/keyrings run/secrets etc/ssl/private .netrc _netrc .npmrc .yarnrc.yml .pypirc \
     .pgpass .my.cnf .htpasswd .git-credentials .vault-token .s3cfg .boto .dockercfg .envrc .dev.vars .env \
     .docker/config.json gh/hosts.yml glab-cli/config.yml .config/hub rclone.conf .m2/settings.xml kubeconfig \
-    .cargo/credentials.toml credentials.json credentials.yml credentials.yaml \
-    credentials.tfrc.json application_default_credentials.json service-account.json secrets.json secrets.yml \
-    secrets.yaml secrets.toml token.json huggingface/token .credentials.json auth.json .claude.json .codex/auth.json opencode/auth.json \
-    .gemini/oauth_creds.json mcp-oauth-tokens.json mcp-auth.json .config/github-copilot etc/shadow etc/shadow- etc/gshadow \
-    etc/master.passwd";
+    .cargo/credentials.toml credentials.json credentials.yml credentials.yaml credentials.tfrc.json \
+    application_default_credentials.json service-account.json secrets.json secrets.yml secrets.yaml secrets.toml \
+    token.json huggingface/token .credentials.json auth.json .claude.json .codex/auth.json opencode/auth.json \
+    .gemini/oauth_creds.json mcp-oauth-tokens.json mcp-auth.json .config/github-copilot etc/shadow etc/shadow- \
+    etc/gshadow etc/master.passwd";
 
 const EXTENSIONS: &str =
     "pem key p12 pfx p8 ppk jks keystore kdbx env token secret tfvars tfstate keychain keychain-db";
