@@ -1,0 +1,124 @@
+//! Codex CLI.
+
+mod screen;
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::payload::{self, field};
+use super::{Agent, Installation, Likeness, Report, Typing};
+use crate::model::{Answer, Event, Failure, Host, Prompt, Reading, Result, Screen, Session, Subject, Wait, text};
+use crate::terminal::{Program, child};
+
+const NAME: &str = "codex";
+
+pub struct Codex;
+
+impl Agent for Codex {
+    fn name(&self) -> &str {
+        NAME
+    }
+
+    fn title(&self) -> &str {
+        "Codex"
+    }
+
+    fn recognise(&self, program: &Program) -> Option<Host> {
+        let host = match program.arguments().first().map(String::as_str) {
+            _ if program.has(&["app-server", "mcp-server"]) => Host::Shared,
+            Some("exec" | "e" | "review" | "queue" | "login") => Host::Headless,
+            _ => Host::Interactive,
+        };
+        (program.name() == NAME).then_some(host)
+    }
+
+    fn read(&self, screen: &Screen) -> Reading {
+        screen::read(screen)
+    }
+
+    fn typing(&self) -> Typing {
+        Typing::default()
+    }
+
+    fn understand(&self, payload: &Value) -> Result<Report> {
+        let input = &payload["tool_input"];
+        let call = || payload::call(&[field(payload, "tool_name"), field(input, "command")]);
+        let event = match field(payload, "hook_event_name") {
+            "SessionStart" => Event::Started,
+            "UserPromptSubmit" => Event::Prompted(field(payload, "prompt").into()),
+            "PermissionRequest" => {
+                Event::Asks(Prompt { call: call(), ..prompt(payload::tool(payload)?, input) }, Wait::Hides)
+            }
+            "PostToolUse" => call().map_or(Event::Ignored, |call| Event::Settled { call, ran: true }),
+            "Stop" => Event::Finished { message: field(payload, "last_assistant_message").into(), background: false },
+            "Interrupt" => Event::Stopped,
+            "SessionEnd" => Event::Ended,
+            "PreToolUse" | "PreCompact" | "PostCompact" | "SubagentStart" | "SubagentStop" => Event::Ignored,
+            other => return payload::unknown(other),
+        };
+        Ok(payload::report(payload, event))
+    }
+
+    fn reply(&self, _payload: &Value, answer: &Answer) -> Value {
+        match answer {
+            Answer::Allow => payload::permission_decision(json!({"behavior": "allow"})),
+            Answer::Deny(words) => payload::denial(words.as_deref()),
+            Answer::AllowSession | Answer::Picks(_) => Value::Null,
+        }
+    }
+
+    fn home(&self, variable: &dyn Fn(&str) -> Option<PathBuf>) -> Option<PathBuf> {
+        variable("CODEX_HOME").or_else(|| Some(variable("HOME")?.join(".codex")))
+    }
+
+    fn installation(&self, hook: &[String]) -> Option<Installation> {
+        let shared = json!({"type": "command", "command": payload::harmless_line(hook)});
+        payload::handlers("hooks.json", include_str!("../../../hooks/codex.json"), &shared)
+    }
+
+    fn advice(&self) -> Option<&'static str> {
+        Some("At its next start Codex says “Hooks need review”. Choose “Trust all and continue”, or it skips them.")
+    }
+
+    fn deliver(&self, session: &Session, text: &str) -> Result<()> {
+        let thread = session.links.conversation.as_ref().filter(|_| session.host == Host::Shared);
+        let thread =
+            thread.ok_or_else(|| Failure::Refused.because("this Codex session has no terminal and no server"))?;
+        let mut queue = Command::new(NAME);
+        queue.args(["queue", &format!("--thread={thread}"), &format!("--message={text}")]);
+        queue.envs(session.links.home.iter().map(|home| ("CODEX_HOME", home)));
+        child::run(&mut queue, b"", Duration::from_secs(15))?.checked("codex queue").map(drop)
+    }
+
+    fn shows(&self, conversation: &str, prompt: &str, title: &str, screen: &Screen) -> Likeness {
+        // The title has room for the first 29 characters of the id.
+        if conversation.get(..29).is_some_and(|start| title.contains(start)) {
+            return Likeness::Certain;
+        }
+        let same = screen::open_prompt(screen).is_some_and(|shown| text::squeeze(&shown) == text::squeeze(prompt));
+        if same { Likeness::Prompt } else { Likeness::None }
+    }
+
+    fn settings_names(&self) -> &'static [&'static str] {
+        &[".codex"]
+    }
+
+    fn markers(&self) -> &'static [&'static str] {
+        &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"]
+    }
+}
+
+fn prompt(tool: &str, input: &Value) -> Prompt {
+    let prompt = match (tool, input["command"].as_str()) {
+        ("Bash", Some(command)) => Prompt::permission(tool, Subject::Command, command),
+        ("apply_patch", Some(patch)) => {
+            let headers = patch.lines().filter_map(|line| line.trim().strip_prefix("*** ")?.split_once(": "));
+            Prompt::permission("Edit", Subject::Edit(headers.map(|(_, path)| path.trim().into()).collect()), patch)
+        }
+        _ => Prompt::permission(tool, Subject::Other, payload::pretty(input)),
+    };
+    prompt.explained(input["description"].as_str(), None)
+}

@@ -1,0 +1,95 @@
+//! Gemini CLI. Its hooks cannot approve, so they only say what a dialog is about, and keys answer it.
+
+mod screen;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::payload::{self, field};
+use super::{Agent, Installation, Report, Typing};
+use crate::model::{Event, Host, Prompt, Reading, Result, Screen, Subject, Wait};
+use crate::terminal::Program;
+
+pub struct Gemini;
+
+impl Agent for Gemini {
+    fn name(&self) -> &str {
+        "gemini"
+    }
+
+    fn title(&self) -> &str {
+        "Gemini CLI"
+    }
+
+    fn recognise(&self, program: &Program) -> Option<Host> {
+        let host = if program.has(&["-p", "--prompt"]) { Host::Headless } else { Host::Interactive };
+        (program.name() == self.name() || program.path().contains("/gemini-cli/")).then_some(host)
+    }
+
+    fn read(&self, screen: &Screen) -> Reading {
+        screen::read(screen)
+    }
+
+    fn typing(&self) -> Typing {
+        Typing { submit_delay: Duration::from_millis(120), takes_text_while_working: false, ..Typing::default() }
+    }
+
+    fn understand(&self, payload: &Value) -> Result<Report> {
+        let event = match field(payload, "hook_event_name") {
+            "SessionStart" => Event::Started,
+            "BeforeAgent" => Event::Prompted(field(payload, "prompt").into()),
+            "Notification" => {
+                prompt(&payload["details"]).map_or(Event::Ignored, |prompt| Event::Asks(prompt, Wait::Cannot))
+            }
+            "AfterAgent" => match field(payload, "prompt_response") {
+                "[no response text]" => Event::Stopped,
+                message => Event::Finished { message: message.into(), background: false },
+            },
+            "SessionEnd" if payload["reason"] == "clear" => Event::Stopped,
+            "SessionEnd" => Event::Ended,
+            "BeforeTool" | "AfterTool" | "BeforeModel" | "AfterModel" | "BeforeToolSelection" | "PreCompress" => {
+                Event::Ignored
+            }
+            other => return payload::unknown(other),
+        };
+        Ok(payload::report(payload, event))
+    }
+
+    fn home(&self, variable: &dyn Fn(&str) -> Option<PathBuf>) -> Option<PathBuf> {
+        Some(variable("GEMINI_CLI_HOME").or_else(|| variable("HOME"))?.join(".gemini"))
+    }
+
+    fn installation(&self, hook: &[String]) -> Option<Installation> {
+        let shared = json!({"type": "command", "name": "ac-tools", "command": payload::harmless_line(hook)});
+        payload::handlers("settings.json", include_str!("../../../hooks/gemini.json"), &shared)
+    }
+
+    fn advice(&self) -> Option<&'static str> {
+        Some("Gemini CLI runs hooks only in folders that you trust. Elsewhere only its screen is watched.")
+    }
+
+    fn settings_names(&self) -> &'static [&'static str] {
+        &[".gemini"]
+    }
+
+    fn markers(&self) -> &'static [&'static str] {
+        &["GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR", "GEMINI_CLI_NO_RELAUNCH"]
+    }
+}
+
+fn prompt(details: &Value) -> Option<Prompt> {
+    let (prompt, grant) = match field(details, "type") {
+        "exec" => {
+            let grant = format!("every `{}` command", field(details, "rootCommand"));
+            (Prompt::permission("Shell", Subject::Command, details["command"].as_str()?), grant)
+        }
+        "edit" => {
+            let subject = Subject::Edit(vec![field(details, "filePath").into()]);
+            (Prompt::permission("Edit", subject, details["fileDiff"].as_str()?), "all file edits".into())
+        }
+        _ => return None,
+    };
+    Some(prompt.explained(None, Some(grant)))
+}

@@ -1,0 +1,134 @@
+//! OpenCode. A plugin hands its events to `ac-hook`, and posts the answers back.
+
+mod screen;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::payload::{self, field, items};
+use super::{Agent, Installation, Report, Typing};
+use crate::model::{Answer, Ask, Digest, Event, Host, Key, Prompt, Reading, Result, Screen, Subject, Time, Wait};
+use crate::terminal::Program;
+
+pub struct OpenCode;
+
+impl Agent for OpenCode {
+    fn name(&self) -> &str {
+        "opencode"
+    }
+
+    fn title(&self) -> &str {
+        "OpenCode"
+    }
+
+    fn recognise(&self, program: &Program) -> Option<Host> {
+        let host = match program.arguments().first().map(String::as_str) {
+            Some("run") => Host::Headless,
+            Some("serve" | "web" | "acp") => Host::Shared,
+            _ => Host::Interactive,
+        };
+        (program.name() == self.name()).then_some(host)
+    }
+
+    fn read(&self, screen: &Screen) -> Reading {
+        screen::read(screen)
+    }
+
+    fn typing(&self) -> Typing {
+        Typing { interrupt: vec![Key::Escape, Key::Escape], ..Typing::default() }
+    }
+
+    fn understand(&self, payload: &Value) -> Result<Report> {
+        let about = &payload["properties"];
+        let asks =
+            |prompt: Prompt| Event::Asks(Prompt { call: payload::call(&[field(about, "id")]), ..prompt }, Wait::Races);
+        let settled = |ran: bool| Event::Settled { call: Digest::of(&[field(about, "requestID")]), ran };
+        let event = match field(payload, "type") {
+            "plugin.loaded" | "session.created" => Event::Started,
+            "chat.message" => Event::Prompted(field(payload, "text").into()),
+            "permission.asked" => asks(permission(about)),
+            "question.asked" => asks(Prompt::new(Ask::Questions(payload::questions(about, "multiple")), "")),
+            "permission.replied" => settled(about["reply"] != "reject"),
+            "question.replied" => settled(true),
+            "question.rejected" => settled(false),
+            "session.idle" if field(payload, "text").is_empty() => Event::Stopped,
+            "session.idle" => Event::Finished { message: field(payload, "text").into(), background: false },
+            "session.error" if about["error"]["name"] == "MessageAbortedError" => Event::Stopped,
+            "session.error" => Event::Failed(
+                about["error"]["data"]["message"].as_str().unwrap_or(field(&about["error"], "name")).into(),
+            ),
+            "session.status" => retry(&about["status"]),
+            other => return payload::unknown(other),
+        };
+        Ok(payload::report(payload, event))
+    }
+
+    fn reply(&self, payload: &Value, answer: &Answer) -> Value {
+        let id = field(&payload["properties"], "id");
+        let (url, body) = match (field(payload, "type"), answer) {
+            (_, Answer::Picks(picks)) => (
+                format!("/question/{id}/reply"),
+                json!({"answers": picks.iter().map(|pick| pick.all()).collect::<Vec<_>>()}),
+            ),
+            ("question.asked", _) => (format!("/question/{id}/reject"), json!({})),
+            (_, Answer::Allow) => (format!("/permission/{id}/reply"), json!({"reply": "once"})),
+            (_, Answer::AllowSession) => (format!("/permission/{id}/reply"), json!({"reply": "always"})),
+            // With a message the turn goes on, as it does for the other agents.
+            (_, Answer::Deny(words)) => {
+                let message = words.as_deref().unwrap_or(payload::DENIED);
+                (format!("/permission/{id}/reply"), json!({"reply": "reject", "message": message}))
+            }
+        };
+        json!({"url": url, "body": body})
+    }
+
+    fn home(&self, variable: &dyn Fn(&str) -> Option<PathBuf>) -> Option<PathBuf> {
+        Some(variable("XDG_CONFIG_HOME").or_else(|| Some(variable("HOME")?.join(".config")))?.join("opencode"))
+    }
+
+    fn installation(&self, hook: &[String]) -> Option<Installation> {
+        let text =
+            include_str!("../../../hooks/opencode.js").replace(r#"["ac-hook", "opencode"]"#, &json!(hook).to_string());
+        Some(Installation::File { file: "plugins/ac-tools.js", text })
+    }
+
+    fn advice(&self) -> Option<&'static str> {
+        Some("OpenCode loads the plugin at its next start.")
+    }
+
+    fn settings_names(&self) -> &'static [&'static str] {
+        &[".opencode", "opencode.json", "opencode.jsonc"]
+    }
+
+    fn markers(&self) -> &'static [&'static str] {
+        &["OPENCODE", "OPENCODE_PID"]
+    }
+}
+
+fn permission(about: &Value) -> Prompt {
+    let list = |name: &str| items(about, name).iter().filter_map(Value::as_str).collect::<Vec<_>>();
+    let (tool, metadata) = (field(about, "permission"), &about["metadata"]);
+    let (subject, shown) = match (tool, metadata["command"].as_str(), metadata["diff"].as_str()) {
+        ("bash", Some(command), _) => (Subject::Command, command.to_owned()),
+        ("edit", _, Some(diff)) => {
+            // A patch names all its files in the one field.
+            (Subject::Edit(field(metadata, "filepath").split(", ").map(PathBuf::from).collect()), diff.to_owned())
+        }
+        _ => (Subject::Other, format!("{}\n{}", list("patterns").join("\n"), payload::pretty(metadata))),
+    };
+    let always = list("always");
+    let grant = (!always.is_empty()).then(|| format!("{tool} {}, until OpenCode is restarted", always.join(", ")));
+    Prompt::permission(tool, subject, shown).explained(metadata["description"].as_str(), grant)
+}
+
+/// OpenCode waits out any refusal by itself. Only a long wait is worth calling a limit.
+fn retry(status: &Value) -> Event {
+    match status["next"].as_i64().map(Time).filter(|next| next.since(Time::now()) > Duration::from_secs(60)) {
+        Some(next) => {
+            Event::Limited { message: field(status, "message").into(), resets_at: Some(next), resumes_itself: true }
+        }
+        None => Event::Ignored,
+    }
+}

@@ -1,0 +1,97 @@
+//! What `answers.auto_approve` covers.
+
+use std::path::{Component, Path, PathBuf};
+
+use crate::config::{self, AutoApprove};
+use crate::guard::{self, Grade, Place};
+use crate::model::{Permission, Subject};
+
+pub struct Scope<'a> {
+    pub level: AutoApprove,
+    pub cwd: &'a Path,
+    pub project: &'a Path,
+    /// The agents' settings and our own.
+    pub protected: &'a [PathBuf],
+    /// The names under which a project holds an agent's settings.
+    pub settings_names: &'a [&'a str],
+    pub never: &'a [String],
+}
+
+impl Scope<'_> {
+    pub fn allows(&self, permission: &Permission, text: &str) -> bool {
+        let (paths, grade) = match &permission.subject {
+            Subject::Read(path) => (vec![path.clone()], Grade::Safe),
+            Subject::Edit(paths) if paths.is_empty() => return false,
+            Subject::Edit(paths) => (paths.clone(), Grade::Safe),
+            Subject::Command => {
+                let verdict = guard::judge(text, &Place::at(self.cwd));
+                (verdict.paths, verdict.grade)
+            }
+            // Any word of another tool's input may name a file.
+            Subject::Other => (
+                text.split(['"', ' ', '\n']).filter(|word| word.contains(['/', '.'])).map(PathBuf::from).collect(),
+                Grade::Caution,
+            ),
+        };
+        let written: Vec<PathBuf> = paths.iter().map(|path| self.cwd.join(config::expand_home(path))).collect();
+        let Some(real) = written.iter().map(|path| resolved(path)).collect::<Option<Vec<_>>>() else { return false };
+
+        let is_edit = matches!(permission.subject, Subject::Edit(_));
+        let named = |words: &String| {
+            let words = words.to_lowercase();
+            let mut texts = real
+                .iter()
+                .chain(&written)
+                .map(|path| path.to_string_lossy().into_owned())
+                .chain([permission.tool.clone()]);
+            texts.any(|text| text.to_lowercase().contains(&words))
+                || (!is_edit && crate::model::text::flow(text).to_lowercase().contains(&words))
+        };
+        let drives_us = permission.subject == Subject::Command
+            && ["ac-ctl", "ac-poll", "ac-answer"].iter().any(|name| text.contains(name));
+        if grade >= Grade::Dangerous
+            || drives_us
+            || self.never.iter().any(named)
+            || written.iter().chain(&real).any(|path| self.is_off_limits(path))
+        {
+            return false;
+        }
+        match self.level {
+            AutoApprove::Off => false,
+            AutoApprove::All => true,
+            AutoApprove::Safe => grade == Grade::Safe && real.iter().all(|path| self.is_in_project(path)),
+        }
+    }
+
+    fn is_off_limits(&self, path: &Path) -> bool {
+        let within =
+            |folder: &PathBuf| path.starts_with(folder) || resolved(folder).is_some_and(|real| path.starts_with(real));
+        guard::is_secret(path)
+            || self.protected.iter().any(within)
+            || self.settings_names.iter().any(|name| has_part(path, name))
+    }
+
+    /// Home, or anything above it, is not a project.
+    fn is_in_project(&self, path: &Path) -> bool {
+        let Some(project) = resolved(self.project) else { return false };
+        let is_project = resolved(&config::home()).is_some_and(|home| !home.starts_with(&project));
+        // What a pattern matches, a symlink or a secret perhaps, cannot be seen here.
+        is_project
+            && path.starts_with(project)
+            && !has_part(path, ".git")
+            && !path.to_string_lossy().contains(['*', '?', '\u{fffd}'])
+    }
+}
+
+/// Regardless of case, as on macOS.
+fn has_part(path: &Path, name: &str) -> bool {
+    path.components().any(|part| part.as_os_str().eq_ignore_ascii_case(name))
+}
+
+/// With every symlink followed, for a path that need not exist yet. `None` if that cannot be told.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok())?;
+    let rest = path.strip_prefix(existing).ok()?;
+    let is_plain = rest.components().all(|part| matches!(part, Component::Normal(_)));
+    Some(existing.canonicalize().ok().filter(|_| is_plain)?.components().chain(rest.components()).collect())
+}

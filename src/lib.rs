@@ -1,0 +1,7 @@
+pub mod agent;
+pub mod config;
+pub mod control;
+pub mod guard;
+pub mod model;
+pub mod state;
+pub mod terminal;

@@ -1,0 +1,88 @@
+//! Hides credentials. Only a secret's own characters are replaced, one for one: shell syntax around it stays
+//! readable for whoever approves it, and formatting offsets stay right.
+
+use std::sync::{LazyLock, OnceLock};
+
+use regex::Regex;
+
+const DOT: char = '•';
+
+/// In each pattern the group is the secret. None can span a quote, a `$`, a `;` or a space.
+const PATTERNS: [&str; 9] = [
+    r"\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|pypi-|AIza|ya29\.)([\w-]{16,})",
+    r"\b(?:AKIA|ASIA)([A-Z0-9]{16})\b",
+    r"[0-9]{6,12}:([\w-]{30,})",
+    r"\beyJ([\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})",
+    r"(?i:\bbearer |authorization: (?:basic|token) )([\w+][\w.+/=-]{11,})",
+    r"://[\w.%+-]*:([\w.%+=~^-]+)@",
+    r#"(?i:secret|token|passw(?:or)?d|passphrase|(?:api|access|private|secret)[_-]?key)(?:_[A-Z_]+)?["']?(?:=|: ?| = )["']?([\w+][\w.+/=@%-]{5,})"#,
+    r#"--(?:password|token|secret|api-key) ["']?([\w+][\w.+/=@%-]{5,})"#,
+    r"PRIVATE KEY(?: BLOCK)?-----((?:(?:\s|\\n)+[+-]?[A-Za-z0-9+/=]{16,})+(?:\s+[A-Za-z0-9+/]*=+)?)",
+];
+
+static SHAPES: LazyLock<Vec<Regex>> =
+    LazyLock::new(|| PATTERNS.iter().filter_map(|pattern| Regex::new(&format!("(?-u){pattern}")).ok()).collect());
+
+static OWN_SECRET: OnceLock<String> = OnceLock::new();
+
+/// Hides this exact text too, whatever its shape.
+pub fn mask_also(secret: &str) {
+    if !secret.is_empty() {
+        OWN_SECRET.get_or_init(|| secret.to_owned());
+    }
+}
+
+pub fn mask(text: &str) -> String {
+    let found = SHAPES.iter().flat_map(|shape| shape.captures_iter(text)).filter_map(|found| found.get(1));
+    // `token = read_token(path)` is code that a reviewer needs to see.
+    let shaped = found.map(|secret| secret.range()).filter(|secret| !text[secret.end..].starts_with('('));
+    let own = OWN_SECRET.get().into_iter().flat_map(|own| text.match_indices(own).map(|(at, own)| at..at + own.len()));
+    let mut secrets: Vec<_> = shaped.chain(own).collect();
+    secrets.sort_by_key(|secret| secret.start);
+
+    let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+    for secret in secrets {
+        if secret.end > done {
+            let start = secret.start.max(done);
+            masked.push_str(&text[done..start]);
+            masked.extend(text[start..secret.end].chars().map(|c| if c.is_ascii_graphic() { DOT } else { c }));
+            done = secret.end;
+        }
+    }
+    masked + &text[done..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pattern_compiles() {
+        assert_eq!(SHAPES.len(), PATTERNS.len());
+    }
+
+    #[test]
+    fn hides_the_secret_and_nothing_around_it() {
+        for (before, secret, after) in [
+            ("export KEY=sk-", "ant-api03-abcdefghijklmnop", "; ls"),
+            ("curl -H 'Authorization: Bearer ", "abc.def-0123456789", "' x"),
+            ("TOKEN=", "abcdef123", "$(touch x)"),
+            ("psql postgres://app:", "hunter2", "@db/app"),
+            ("https://api.telegram.org/bot1234567:", "AAAAAAAAAAbbbbbbbbbbCCCCCCCCCCddddd", "/getMe"),
+            ("{\"api_key\": \"", "0123456789", "\"}"),
+            ("AWS_SECRET_ACCESS_KEY=", "wJalr/K7MDENG+bPxRfi", " aws s3 ls"),
+        ] {
+            let dots = DOT.to_string().repeat(secret.len());
+            assert_eq!(mask(&format!("{before}{secret}{after}")), format!("{before}{dots}{after}"));
+        }
+    }
+
+    #[test]
+    fn leaves_commands_and_code_readable() {
+        for text in
+            ["TOKEN= shutdown now", "password=$(cat file)", "let token = read_token(path);", "task-list-of-all-things"]
+        {
+            assert_eq!(mask(text), text);
+        }
+    }
+}

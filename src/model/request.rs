@@ -1,0 +1,291 @@
+use std::fmt;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Choice, Digest, Failure, ProcessId, RequestId, Result, SessionId, State, Time, text};
+
+/// Something that waits for the owner.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    pub id: RequestId,
+    /// The id that users see. Identical requests that wait together share it.
+    pub group: RequestId,
+    pub session: Option<SessionId>,
+    pub cwd: PathBuf,
+    pub created: Time,
+    pub route: Route,
+    pub prompt: Prompt,
+    /// The prompt's text is only the start; the store has the whole.
+    pub long: bool,
+    pub danger: Option<Danger>,
+    /// The settings allow it, and the keys are yet to be pressed.
+    pub preapproved: bool,
+}
+
+/// How an answer gets to whoever asked.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Route {
+    /// A process listens on the request's socket.
+    Waiter(ProcessId),
+    /// A hook has announced a dialog that is not on screen yet.
+    Expected,
+    /// Keys, pressed in the dialog with this fingerprint.
+    Keys(Digest),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Danger {
+    pub reason: String,
+    /// Allowing it takes a second step.
+    pub held: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub ask: Ask,
+    /// The command, diff, plan or message.
+    pub text: String,
+    /// The tool call, as later events will name it.
+    pub call: Option<Digest>,
+    pub subagent: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ask {
+    Permission(Permission),
+    Plan,
+    Questions(Vec<Question>),
+    /// Yes or no.
+    Confirm,
+    /// A dialog known only from the screen.
+    Dialog {
+        state: State,
+        choices: Vec<Choice>,
+    },
+    /// A finished turn, kept open for the next prompt.
+    Reply,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Permission {
+    pub tool: String,
+    pub subject: Subject,
+    pub reason: Option<String>,
+    /// What "Allow for session" would cover, if there is such a grant.
+    pub grant: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Command,
+    Edit(Vec<PathBuf>),
+    Read(PathBuf),
+    Other,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Question {
+    pub text: String,
+    pub options: Vec<Offered>,
+    pub several: bool,
+    pub takes_words: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Offered {
+    pub label: String,
+    pub detail: String,
+}
+
+impl Offered {
+    pub fn new(label: impl Into<String>) -> Self {
+        Self { label: label.into(), detail: String::new() }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    Allow,
+    AllowSession,
+    /// With what to do instead.
+    Deny(Option<String>),
+    /// One for each question; a dialog or a finished turn takes one.
+    Picks(Vec<Pick>),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pick {
+    pub labels: Vec<String>,
+    pub words: Option<String>,
+}
+
+impl Pick {
+    pub fn label(label: &str) -> Self {
+        Self { labels: vec![label.to_owned()], words: None }
+    }
+
+    pub fn words(words: &str) -> Self {
+        Self { labels: Vec::new(), words: Some(words.to_owned()) }
+    }
+
+    pub fn all(&self) -> Vec<&str> {
+        self.labels.iter().chain(&self.words).map(String::as_str).collect()
+    }
+}
+
+/// An answer, short enough for the log and a card's last line.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    Allow,
+    AllowSession,
+    Deny,
+    Chose(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Taken(Decision),
+    /// Handed over, with no proof yet that it came before an answer at the desk.
+    Sent(Decision),
+    AtDesk,
+    /// No longer held, so the agent shows its own dialog.
+    Released,
+    TimedOut,
+    Withdrawn,
+}
+
+impl Prompt {
+    pub fn new(ask: Ask, text: impl Into<String>) -> Self {
+        Self { ask, text: text.into(), call: None, subagent: None }
+    }
+
+    pub fn permission(tool: &str, subject: Subject, text: impl Into<String>) -> Self {
+        Self::new(Ask::Permission(Permission { tool: tool.to_owned(), subject, reason: None, grant: None }), text)
+    }
+
+    pub fn explained(mut self, reason: Option<&str>, grant: Option<String>) -> Self {
+        if let Ask::Permission(permission) = &mut self.ask {
+            permission.reason = reason.filter(|reason| !reason.is_empty()).map(|reason| text::clip(reason, 300));
+            permission.grant = grant;
+        }
+        self
+    }
+
+    pub fn command(&self) -> Option<&str> {
+        matches!(&self.ask, Ask::Permission(Permission { subject: Subject::Command, .. })).then_some(&self.text)
+    }
+
+    /// The text, with the files or the questions that it is about.
+    pub fn described(&self) -> String {
+        let parts = match &self.ask {
+            Ask::Questions(questions) => questions.iter().map(|question| question.text.clone()).collect(),
+            Ask::Permission(Permission { subject: Subject::Edit(paths), tool, .. }) => {
+                paths.iter().map(|path| format!("{tool} {}", path.display())).collect()
+            }
+            Ask::Permission(Permission { subject: Subject::Other | Subject::Read(_), tool, .. }) => vec![tool.clone()],
+            _ => Vec::new(),
+        };
+        let all = parts.iter().chain([&self.text]).filter(|part| !part.is_empty());
+        all.map(String::as_str).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Ask {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Permission(_) | Self::Dialog { state: State::Permission, .. } => "permission",
+            Self::Plan => "plan",
+            Self::Questions(_) | Self::Confirm | Self::Dialog { state: State::Question, .. } => "question",
+            Self::Dialog { .. } => "menu",
+            Self::Reply => "reply",
+        }
+    }
+
+    /// The state of a session that waits on this.
+    pub fn state(&self) -> State {
+        match self {
+            Self::Permission(_) | Self::Plan => State::Permission,
+            Self::Questions(_) | Self::Confirm => State::Question,
+            Self::Dialog { state, .. } => *state,
+            Self::Reply => State::Done,
+        }
+    }
+
+    /// What a reply in words means here.
+    pub fn in_words(&self, words: &str) -> Answer {
+        match self {
+            Self::Permission(_) | Self::Plan | Self::Confirm => Answer::Deny(Some(words.to_owned())),
+            _ => Answer::Picks(vec![Pick::words(words)]),
+        }
+    }
+
+    pub fn check(&self, answer: &Answer) -> Result<()> {
+        let problem = match (self, answer) {
+            (_, Answer::Deny(_)) | (Self::Dialog { .. }, _) => return Ok(()),
+            (Self::Permission(_) | Self::Plan | Self::Confirm, Answer::Allow) => return Ok(()),
+            (Self::Permission(Permission { grant: Some(_), .. }), Answer::AllowSession) => return Ok(()),
+            (Self::Permission(_) | Self::Plan | Self::Confirm, _) => "this request takes allow or deny",
+            (Self::Reply, Answer::Picks(picks)) if picks.iter().any(|pick| pick.words.is_some()) => return Ok(()),
+            (Self::Reply, _) => "this finished turn takes text",
+            (Self::Questions(questions), Answer::Picks(picks)) if questions.len() == picks.len() => {
+                return questions.iter().zip(picks).try_for_each(|(question, pick)| question.check(pick));
+            }
+            (Self::Questions(_), _) => "this request takes a choice or text for each of its questions",
+        };
+        Failure::Usage.err(problem)
+    }
+}
+
+impl Question {
+    fn check(&self, pick: &Pick) -> Result<()> {
+        let offered = |label: &String| self.options.iter().any(|option| option.label == *label);
+        let problem = match pick.all().len() {
+            0 => "has no answer",
+            2.. if !self.several => "takes one answer",
+            _ if pick.words.is_some() && !self.takes_words => "takes one of its options, not text",
+            _ if !pick.labels.iter().all(offered) => "has no such option",
+            _ => return Ok(()),
+        };
+        Failure::Usage.err(format!("“{}” {problem}", text::brief(&self.text, 80)))
+    }
+}
+
+impl Answer {
+    pub fn decision(&self) -> Decision {
+        match self {
+            Self::Allow => Decision::Allow,
+            Self::AllowSession => Decision::AllowSession,
+            Self::Deny(_) => Decision::Deny,
+            Self::Picks(picks) => {
+                let each: Vec<String> = picks.iter().map(|pick| pick.all().join(", ")).collect();
+                Decision::Chose(text::brief(&super::mask(&each.join("; ")), 300))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Taken(Decision::Allow) => "Allowed",
+            Self::Taken(Decision::AllowSession) => "Allowed for the session",
+            Self::Taken(Decision::Deny) => "Denied",
+            Self::Taken(Decision::Chose(choice)) => return write!(f, "Answered: {choice}"),
+            Self::Sent(Decision::Allow) => "Sent: allow",
+            Self::Sent(Decision::AllowSession) => "Sent: allow for the session",
+            Self::Sent(Decision::Deny) => "Sent: deny",
+            Self::Sent(Decision::Chose(choice)) => return write!(f, "Sent: {choice}"),
+            Self::AtDesk => "Answered at the desk",
+            Self::Released => "Handed back to the terminal",
+            Self::TimedOut => "No answer came in time",
+            Self::Withdrawn => "No longer waiting",
+        })
+    }
+}

@@ -1,0 +1,141 @@
+//! A captured screen: rows of text and the style of each part.
+
+use std::ops::Range;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Color {
+    #[default]
+    Default,
+    Indexed(u8),
+    Rgb(u8, u8, u8),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Style {
+    pub foreground: Color,
+    pub background: Color,
+    pub bold: bool,
+    pub dim: bool,
+    pub underline: bool,
+    pub inverse: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Row {
+    pub text: String,
+    /// The byte at which each style starts.
+    changes: Vec<(usize, Style)>,
+}
+
+impl Row {
+    pub fn style_at(&self, byte: usize) -> Style {
+        self.changes.iter().rfind(|(start, _)| *start <= byte).map(|(_, style)| *style).unwrap_or_default()
+    }
+
+    pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, Style)> {
+        let ends = self.changes.iter().skip(1).map(|(start, _)| *start).chain([self.text.len()]);
+        self.changes.iter().zip(ends).map(|((start, style), end)| (*start..end, *style))
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = (char, Style)> {
+        self.runs().flat_map(|(bytes, style)| self.text[bytes].chars().map(move |c| (c, style)))
+    }
+
+    pub fn push(&mut self, c: char, style: Style) {
+        if self.changes.last().is_none_or(|(_, last)| *last != style) {
+            self.changes.push((self.text.len(), style));
+        }
+        self.text.push(c);
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Screen {
+    pub rows: Vec<Row>,
+}
+
+impl Screen {
+    /// Reads lines with SGR sequences, as `capture-pane -e` prints them. Blank rows at the end are dropped.
+    pub fn parse(capture: &str) -> Self {
+        let mut reader = Reader::default();
+        vte::Parser::new().advance(&mut reader, capture.as_bytes());
+        let mut rows = reader.rows;
+        rows.push(reader.row);
+        while rows.last().is_some_and(|row| row.text.trim().is_empty()) {
+            rows.pop();
+        }
+        Self { rows }
+    }
+
+    pub fn lines(&self) -> Vec<&str> {
+        self.rows.iter().map(|row| row.text.trim_end()).collect()
+    }
+
+    pub fn text(&self) -> String {
+        self.lines().join("\n")
+    }
+
+    pub fn last_line(&self) -> &str {
+        self.rows.last().map_or("", |row| row.text.trim_end())
+    }
+
+    /// Whether dim text could be told from typed text. iTerm2's captures have no styles.
+    pub fn has_styles(&self) -> bool {
+        self.rows.iter().flat_map(|row| &row.changes).any(|(_, style)| *style != Style::default())
+    }
+}
+
+#[derive(Default)]
+struct Reader {
+    rows: Vec<Row>,
+    row: Row,
+    style: Style,
+}
+
+impl vte::Perform for Reader {
+    fn print(&mut self, c: char) {
+        self.row.push(c, self.style);
+    }
+
+    fn execute(&mut self, byte: u8) {
+        match byte {
+            b'\n' => self.rows.push(std::mem::take(&mut self.row)),
+            b'\t' => self.print('\t'),
+            _ => {}
+        }
+    }
+
+    fn csi_dispatch(&mut self, parameters: &vte::Params, intermediates: &[u8], _: bool, action: char) {
+        if action != 'm' || !intermediates.is_empty() {
+            return;
+        }
+        let style = &mut self.style;
+        let mut codes = parameters.iter().map(|group| group.first().map_or(0, |code| *code as u8));
+        while let Some(code) = codes.next() {
+            match code {
+                0 => *style = Style::default(),
+                1 => style.bold = true,
+                2 => style.dim = true,
+                4 | 24 => style.underline = code == 4,
+                7 | 27 => style.inverse = code == 7,
+                22 => (style.bold, style.dim) = (false, false),
+                30..=37 => style.foreground = Color::Indexed(code - 30),
+                40..=47 => style.background = Color::Indexed(code - 40),
+                90..=97 => style.foreground = Color::Indexed(code - 82),
+                100..=107 => style.background = Color::Indexed(code - 92),
+                38 => style.foreground = extended(&mut codes).unwrap_or_default(),
+                48 => style.background = extended(&mut codes).unwrap_or_default(),
+                39 => style.foreground = Color::Default,
+                49 => style.background = Color::Default,
+                _ => {}
+            }
+        }
+    }
+}
+
+fn extended(codes: &mut impl Iterator<Item = u8>) -> Option<Color> {
+    match codes.next()? {
+        5 => Some(Color::Indexed(codes.next()?)),
+        _ => Some(Color::Rgb(codes.next()?, codes.next()?, codes.next()?)),
+    }
+}

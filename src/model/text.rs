@@ -1,0 +1,75 @@
+//! Small operations on plain text.
+
+use std::path::Path;
+
+/// The first `limit` characters, with an ellipsis if there were more.
+pub fn clip(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// One short line that is safe to print in a terminal or a button.
+pub fn brief(text: &str, limit: usize) -> String {
+    visible(&clip(&flow(&clip(text, limit.saturating_mul(8))), limit))
+}
+
+/// Undoes line wrapping: every run of white space becomes one space.
+pub fn flow(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Without any white space, to compare text that a screen may have wrapped anywhere.
+pub fn squeeze(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+/// Spells out the characters that could hide or reorder what a reader approves.
+pub fn visible(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        let unseen = matches!(c, '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
+            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}');
+        if unseen || (c.is_control() && c != '\n' && c != '\t') {
+            shown.push_str(&format!("‹U+{:04X}›", u32::from(c)));
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// What may be pasted into a terminal: line ends become LF, and other control characters go.
+pub fn typable(text: &str) -> String {
+    let lines = text.replace("\r\n", "\n").replace('\r', "\n");
+    lines.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+}
+
+pub fn last_lines(text: &str, count: usize) -> &str {
+    match count.checked_sub(1) {
+        Some(skip) => text.rmatch_indices('\n').nth(skip).map_or(text, |(at, _)| &text[at + 1..]),
+        None => "",
+    }
+}
+
+/// One word for a POSIX shell or fish, whatever it holds.
+pub fn quoted(word: &str) -> String {
+    shlex::try_quote(&word.replace('\0', "")).unwrap_or_default().into_owned()
+}
+
+/// A path with `~` for the home directory.
+pub fn tilde(path: &Path) -> String {
+    match std::env::home_dir().and_then(|home| path.strip_prefix(home).ok().map(Path::to_owned)) {
+        Some(rest) if rest.as_os_str().is_empty() => "~".into(),
+        Some(rest) => format!("~/{}", rest.display()),
+        None => path.display().to_string(),
+    }
+}
+
+/// Every line of `old` taken out and every line of `new` put in.
+pub fn replacement(old: &str, new: &str) -> String {
+    let marked = |sign: char, text: &str| text.split_terminator('\n').map(|line| format!("{sign}{line}\n")).collect();
+    let (removed, added): (String, String) = (marked('-', old), marked('+', new));
+    removed + &added
+}

@@ -1,0 +1,279 @@
+//! tmux, through its command line. Only checked ids ever stand in a script; text travels in a buffer.
+
+mod recording;
+
+use std::collections::HashMap;
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+pub use recording::Recording;
+
+use super::{Backend, Depth, Listed, Opening, Placement, View, Viewer, child};
+use crate::model::{Context, Failure, Key, Pane, Result, Server, Time, random_hex};
+
+const PATIENCE: Duration = Duration::from_secs(3);
+const EPOCH: &str = "#{pid}-#{start_time}";
+const REFUSED: &str = "refused";
+const FIELDS: [&str; 10] = [
+    EPOCH,
+    "#{pane_id}",
+    "#{pane_tty}",
+    "#{pane_pid}",
+    "#{pane_dead}",
+    "#{pane_current_path}",
+    "#{pane_title}",
+    "#{?automatic-rename,,#{window_name}}",
+    "#{&&:#{pane_active},#{window_active}}",
+    "#{alternate_on}",
+];
+
+pub fn socket_folder() -> PathBuf {
+    let root = crate::config::variable("TMUX_TMPDIR").unwrap_or_else(|| "/tmp".into());
+    root.join(format!("tmux-{}", nix::unistd::getuid()))
+}
+
+pub fn sockets() -> Vec<PathBuf> {
+    let named = fs::read_dir(socket_folder()).into_iter().flatten().flatten().map(|entry| entry.path());
+    named.chain(super::enclosing_socket()).collect()
+}
+
+#[derive(Clone)]
+pub struct Tmux {
+    socket: PathBuf,
+}
+
+impl Tmux {
+    pub fn new(socket: &Path) -> Self {
+        Self { socket: socket.to_owned() }
+    }
+
+    /// Without `-u`, tmux turns what is not ASCII into underscores.
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("tmux");
+        command.arg("-u").arg("-S").arg(&self.socket).args(arguments).env_remove("TMUX").env_remove("TMUX_PANE");
+        command
+    }
+
+    fn is_running(&self) -> bool {
+        UnixStream::connect(&self.socket).is_ok()
+    }
+
+    /// What it printed, or nothing if there is no server.
+    fn query(&self, arguments: &[&str], script: &str) -> Result<String> {
+        if !self.socket.exists() {
+            return Ok(String::new());
+        }
+        let output = child::run(&mut self.command(arguments), script.as_bytes(), PATIENCE)?;
+        let vanished = |line: &str| ["can't find", "no current target"].iter().any(|start| line.starts_with(start));
+        if !output.success && !output.stderr.is_empty() && output.stderr.lines().all(vanished) {
+            return Ok(output.stdout);
+        }
+        output.checked("tmux").or_else(|error| if self.is_running() { Err(error) } else { Ok(String::new()) })
+    }
+
+    /// Runs `commands` only if the pane is the same one, alive, and taking input: pasting into a dead pane
+    /// crashes tmux 3.3, and a new server reuses ids.
+    fn act(&self, pane: &Pane, before: &[&str], commands: &str, otherwise: &str, input: &str) -> Result<String> {
+        let (id, epoch) = (checked_id(pane)?, &pane.epoch);
+        let same = format!("#{{==:{EPOCH} #{{pane_id}} #{{pane_dead}}#{{pane_input_off}},{epoch} {id} 00}}");
+        let otherwise = format!("display-message -p {REFUSED}{otherwise}");
+        let arguments = [before, &["if-shell", "-F", "-t", id, &same, commands, &otherwise]].concat();
+        let printed = child::run(&mut self.command(&arguments), input.as_bytes(), PATIENCE)?.checked("tmux")?;
+        if printed.trim() == REFUSED {
+            return Failure::Refused.err("the pane has closed or takes no input");
+        }
+        Ok(printed)
+    }
+
+    fn simply(&self, pane: &Pane, commands: &str) -> Result<String> {
+        self.act(pane, &[], commands, "", "")
+    }
+
+    fn parse(&self, record: &str, separator: &str) -> Option<Listed> {
+        let fields: Vec<&str> = record.split(separator).collect();
+        let [epoch, id, tty, pid, "0", cwd, title, window, current, alternate, ..] = fields[..] else { return None };
+        Some(Listed {
+            pane: Pane {
+                server: Server::Tmux(self.socket.clone()),
+                epoch: epoch.into(),
+                id: id.into(),
+                tty: tty.into(),
+            },
+            pid: pid.parse().ok(),
+            cwd: cwd.into(),
+            title: title.trim().into(),
+            window: (!window.is_empty()).then(|| window.into()),
+            current: current == "1",
+            alternate_screen: alternate == "1",
+        })
+    }
+
+    /// A server that we start must outlive us, and systemd ends all that is left in a service's group.
+    fn first_server(&self, arguments: &[&str]) -> Command {
+        let tmux = self.command(arguments);
+        if std::env::var_os("INVOCATION_ID").is_none()
+            || !scope(Command::new("true")).status().is_ok_and(|s| s.success())
+        {
+            return tmux;
+        }
+        scope(tmux)
+    }
+}
+
+fn scope(inner: Command) -> Command {
+    let mut outer = Command::new("systemd-run");
+    outer.args(["--user", "--scope", "--quiet"]).arg(inner.get_program()).args(inner.get_args());
+    outer
+}
+
+/// Names and paths can hold any character, so fields are parted by a word that they cannot guess.
+struct Framing {
+    record: String,
+    field: String,
+}
+
+impl Framing {
+    fn new() -> Result<Self> {
+        Ok(Self { record: random_hex(6)?, field: random_hex(6)? })
+    }
+
+    fn format(&self) -> String {
+        format!("{}{}{}", self.record, FIELDS.join(&self.field), self.field)
+    }
+}
+
+/// An empty or odd target would silently mean some other pane.
+fn checked_id(pane: &Pane) -> Result<&str> {
+    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+    if pane.id.strip_prefix('%').is_some_and(digits) && digits(&pane.epoch) {
+        Ok(&pane.id)
+    } else {
+        Failure::Failed.err(format!("`{}` is not a tmux pane", pane.id))
+    }
+}
+
+/// tmux expands `#` in some arguments, where `#(…)` runs a command, and ends a command at a final `;`.
+fn literal(text: &str) -> String {
+    let text = text.replace('#', "##");
+    text.strip_suffix(';').map_or_else(|| text.clone(), |rest| format!("{rest}\\;"))
+}
+
+fn key_arguments(key: Key) -> String {
+    match key {
+        Key::Char(c) => c.to_string().bytes().fold("-H".into(), |all, byte| format!("{all} {byte:x}")),
+        Key::Ctrl(letter) => format!("C-{letter}"),
+        Key::ShiftTab => "BTab".into(),
+        Key::Backspace => "BSpace".into(),
+        named => format!("{named:?}"),
+    }
+}
+
+impl Backend for Tmux {
+    fn list(&self) -> Result<Vec<Listed>> {
+        let framing = Framing::new()?;
+        let listing = self.query(&["list-panes", "-a", "-F", &framing.format()], "")?;
+        let mut panes: Vec<Listed> =
+            listing.split(&framing.record).filter_map(|r| self.parse(r, &framing.field)).collect();
+        // Grouped sessions repeat their panes.
+        panes.sort_by_key(|listed| (listed.pane.id.len(), listed.pane.id.clone(), !listed.current));
+        panes.dedup_by(|later, earlier| later.pane == earlier.pane);
+        Ok(panes)
+    }
+
+    fn capture(&self, panes: &[&Pane], depth: Depth) -> Result<Vec<Option<View>>> {
+        let framing = Framing::new()?;
+        let format = framing.format();
+        let range =
+            if let Depth::Lines(history) = depth { format!("-J -S -{}", history.min(1 << 30)) } else { String::new() };
+        let mut script = String::new();
+        for pane in panes {
+            let id = checked_id(pane)?;
+            script += &format!("display-message -p -t {id} '{format}'\ncapture-pane -p -e {range} -t {id}\n");
+        }
+        // Unlike a chain of arguments, a script goes on after a pane that has vanished, and has no size limit.
+        let printed = self.query(&["source-file", "-"], &script)?;
+        let view = |record: &str| {
+            let capture = record.rsplit_once(&framing.field)?.1.strip_prefix('\n')?.to_owned();
+            let listed = self.parse(record, &framing.field)?;
+            Some((listed.pane.id.clone(), View { listed, capture }))
+        };
+        let views: HashMap<String, View> = printed.split(&framing.record).filter_map(view).collect();
+        Ok(panes.iter().map(|pane| views.get(&pane.id).filter(|view| view.listed.pane == **pane).cloned()).collect())
+    }
+
+    fn viewers(&self) -> Result<Vec<Viewer>> {
+        let listing = self.query(&["list-clients", "-F", "#{pane_id} #{client_activity} #{client_tty}"], "")?;
+        let viewer = |line: &str| {
+            let mut fields = line.splitn(3, ' ');
+            let (pane, typed) = (fields.next()?.to_owned(), fields.next()?.parse().ok().map(Time::from_seconds));
+            Some(Viewer { pane, typed, tty: fields.next()?.into() })
+        };
+        Ok(listing.lines().filter_map(viewer).collect())
+    }
+
+    fn paste(&self, pane: &Pane, text: &str, _bracketed: bool) -> Result<()> {
+        if text.is_empty() {
+            return Ok(());
+        }
+        let (id, buffer) = (&pane.id, format!("ac-{}", random_hex(6)?));
+        // In copy mode a paste would lose its brackets.
+        let paste = format!("copy-mode -q -t {id} ; paste-buffer -d -p -b {buffer} -t {id}");
+        let discard = format!(" ; delete-buffer -b {buffer}");
+        self.act(pane, &["load-buffer", "-b", &buffer, "-", ";"], &paste, &discard, text).map(drop)
+    }
+
+    fn press(&self, pane: &Pane, keys: &[Key]) -> Result<()> {
+        let id = &pane.id;
+        let each: Vec<String> = keys.iter().map(|key| format!("send-keys -t {id} {}", key_arguments(*key))).collect();
+        let (send, option) = (each.join(" ; "), format!("-t {id} synchronize-panes"));
+        // Keys for a synchronised pane would reach its whole window.
+        let alone = format!(
+            "set-option -p {option} off ; {send} ; set-option -pu {option} ; \
+             if-shell -F -t {id} '#{{pane_synchronized}}' {{}} {{ set-option -p {option} on }}"
+        );
+        let commands =
+            format!("copy-mode -q -t {id} ; if-shell -F -t {id} '#{{pane_synchronized}}' {{ {alone} }} {{ {send} }}");
+        self.simply(pane, &commands).map(drop)
+    }
+
+    fn open(&self, opening: Opening) -> Result<Pane> {
+        let framing = Framing::new()?;
+        let (format, directory) = (framing.format(), literal(&opening.directory.to_string_lossy()));
+        let common = ["-d", "-P", "-F", &format, "-c", &directory];
+        let mut command = match opening.placement {
+            Placement::Split { beside, vertical } => {
+                let direction = if vertical { "-v" } else { "-h" };
+                self.command(&[&["split-window", direction, "-t", checked_id(beside)?][..], &common].concat())
+            }
+            Placement::Tab if !self.list()?.is_empty() => self.command(&[&["new-window"][..], &common].concat()),
+            Placement::Tab => {
+                let folder = self.socket.parent().unwrap_or(Path::new("/"));
+                DirBuilder::new().recursive(true).mode(0o700).create(folder).context("cannot make tmux's folder")?;
+                self.first_server(&[&["new-session", "-x", "120", "-y", "40"][..], &common].concat())
+            }
+        };
+        opening.unset.iter().for_each(|name| _ = command.env_remove(name));
+        let printed = child::run(&mut command, b"", PATIENCE * 3)?.checked("tmux")?;
+        let listed = printed.split(&framing.record).find_map(|record| self.parse(record, &framing.field));
+        let pane = listed.ok_or_else(|| Failure::Failed.because("the new pane closed at once"))?.pane;
+        Ok(Pane { server: Server::Tmux(self.socket.canonicalize().context("tmux's socket has gone")?), ..pane })
+    }
+
+    fn focus(&self, pane: &Pane) -> Result<()> {
+        let id = &pane.id;
+        let switch = if self.viewers()?.is_empty() { String::new() } else { format!(" ; switch-client -t {id}") };
+        self.simply(pane, &format!("select-window -t {id} ; select-pane -t {id}{switch}")).map(drop)
+    }
+
+    fn close(&self, pane: &Pane) -> Result<()> {
+        self.simply(pane, &format!("kill-pane -t {}", pane.id)).map(drop)
+    }
+
+    fn record(&self, pane: &Pane, scratch: &Path) -> Option<Recording> {
+        Recording::start(self, pane, scratch)
+    }
+}

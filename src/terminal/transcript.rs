@@ -1,0 +1,161 @@
+//! Turns the bytes that a pane prints after Enter into the command's output.
+
+use std::collections::VecDeque;
+
+const LONGEST_LINE: usize = 1 << 20;
+
+pub struct Transcript {
+    parser: vte::Parser,
+    page: Page,
+}
+
+#[derive(Default)]
+struct Page {
+    keep: usize,
+    lines: VecDeque<Vec<char>>,
+    dropped: usize,
+    row: usize,
+    column: usize,
+    /// The echo of the command line is over.
+    begun: bool,
+    /// The shell brackets pastes at its prompt, which marks where a command starts and ends.
+    marked: bool,
+    /// Where the output ends, once the shell has come back.
+    end: Option<(usize, usize)>,
+    /// zsh and fish mark the end of output with one character and a row of spaces.
+    mark: Option<(usize, usize)>,
+    /// A full-screen program runs, whose drawing is not output.
+    alternate: bool,
+}
+
+impl Transcript {
+    pub fn new(keep: usize) -> Self {
+        // The extra lines are for a prompt that will be cut off the end.
+        let page = Page { keep: keep.saturating_add(8), lines: VecDeque::from([Vec::new()]), ..Page::default() };
+        Self { parser: vte::Parser::new(), page }
+    }
+
+    pub fn feed(&mut self, bytes: &[u8]) {
+        self.parser.advance(&mut self.page, bytes);
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.page.begun
+    }
+
+    pub fn is_marked(&self) -> bool {
+        self.page.marked
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.page.end.is_some()
+    }
+
+    pub fn is_full_screen(&self) -> bool {
+        self.page.alternate
+    }
+
+    /// What stands on the cursor's line.
+    pub fn open_line(&self) -> String {
+        self.page.lines[self.page.row].iter().collect()
+    }
+
+    /// The text, and how many earlier lines were not kept. `whole` includes what came after the end mark.
+    pub fn output(&self, whole: bool) -> (String, usize) {
+        let page = &self.page;
+        let end = page.end.filter(|_| !whole).map(|(row, column)| (row.saturating_sub(page.dropped), column));
+        let (last, column) = end.unwrap_or((usize::MAX, 0));
+        let width = |row: usize| if row == last { column } else { usize::MAX };
+        let kept = page.lines.iter().enumerate().take_while(|(row, _)| *row <= last);
+        let lines: Vec<String> = kept.map(|(row, line)| line.iter().take(width(row)).collect()).collect();
+        (lines.join("\n"), page.dropped)
+    }
+}
+
+impl Page {
+    fn restart(&mut self) {
+        *self = Self { keep: self.keep, lines: VecDeque::from([Vec::new()]), begun: true, ..Self::default() };
+    }
+
+    fn line_feed(&mut self) {
+        self.row += 1;
+        self.column = 0;
+        if self.row == self.lines.len() {
+            self.lines.push_back(Vec::new());
+        }
+        if self.lines.len() > self.keep {
+            self.lines.pop_front();
+            self.dropped += 1;
+            self.row -= 1;
+        }
+    }
+
+    fn carriage_return(&mut self) {
+        let line = &self.lines[self.row];
+        let padding = line.iter().rev().take_while(|c| **c == ' ').count();
+        let at = line.len().saturating_sub(padding + 1);
+        if padding >= 10 && matches!(line.get(at), Some('%' | '#' | '⏎' | '¶' | '~')) && self.column == line.len() {
+            // The shell counts on the spaces wrapping, so what follows is on a line of its own.
+            self.mark = Some((self.dropped + self.row, at));
+            self.line_feed();
+        }
+        self.column = 0;
+    }
+
+    fn set_mode(&mut self, mode: u16, on: bool) {
+        match (mode, on) {
+            (2004, false) if !self.marked => {
+                self.restart();
+                self.marked = true;
+            }
+            // A multi-line command, or a program with its own editor: more is to come.
+            (2004, false) => (self.end, self.mark) = (None, None),
+            (2004, true) if !self.alternate => self.end = self.mark.or(Some((self.dropped + self.row, self.column))),
+            (47 | 1047 | 1049, _) => self.alternate = on,
+            _ => {}
+        }
+    }
+}
+
+impl vte::Perform for Page {
+    fn print(&mut self, c: char) {
+        if self.alternate || self.column >= LONGEST_LINE {
+            return;
+        }
+        let line = &mut self.lines[self.row];
+        if line.len() <= self.column {
+            line.resize(self.column + 1, ' ');
+        }
+        line[self.column] = c;
+        self.column += 1;
+    }
+
+    fn execute(&mut self, byte: u8) {
+        match byte {
+            _ if self.alternate => {}
+            b'\n' if !self.begun => self.restart(),
+            b'\n' => self.line_feed(),
+            b'\r' => self.carriage_return(),
+            b'\t' => self.print('\t'),
+            0x08 => self.column = self.column.saturating_sub(1),
+            _ => {}
+        }
+    }
+
+    fn csi_dispatch(&mut self, parameters: &vte::Params, intermediates: &[u8], _: bool, action: char) {
+        let first = parameters.iter().next().and_then(|group| group.first().copied()).unwrap_or(0);
+        let count = usize::from(first.max(1));
+        match (intermediates, action) {
+            (b"?", 'h' | 'l') => self.set_mode(first, action == 'h'),
+            _ if self.alternate => {}
+            ([], 'K') if first == 2 => self.lines[self.row].clear(),
+            ([], 'K') if first == 0 => self.lines[self.row].truncate(self.column),
+            ([], 'A') => self.row = self.row.saturating_sub(count),
+            ([], 'B') => self.row = (self.row + count).min(self.lines.len() - 1),
+            ([], 'C') => self.column += count.min(1000),
+            ([], 'D') => self.column = self.column.saturating_sub(count),
+            ([], 'G') => self.column = count.min(1000) - 1,
+            _ => {}
+        }
+    }
+}
