@@ -33,7 +33,7 @@ pub struct Config {
 
 /// Declares a table with each default beside its key.
 macro_rules! table {
-    ($name:ident { $($key:ident: $kind:ty = $default:expr,)* }) => {
+    ($name:ident { $($key:ident: $kind:ty = $default:expr),* $(,)? }) => {
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name { $(pub $key: $kind,)* }

@@ -1,7 +1,12 @@
 pub mod agent;
+pub mod chat;
 pub mod config;
 pub mod control;
 pub mod guard;
+pub mod install;
 pub mod model;
+pub mod picture;
+pub mod poll;
 pub mod state;
+pub mod telegram;
 pub mod terminal;

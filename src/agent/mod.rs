@@ -69,6 +69,11 @@ pub trait Agent: Sync {
         None
     }
 
+    /// The variables that move its settings directory.
+    fn home_variables(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// What to put in its settings directory so that it runs `hook`, a program and its arguments.
     fn installation(&self, _hook: &[String]) -> Option<Installation> {
         None

@@ -124,12 +124,16 @@ fn advance(session: &mut Session, evidence: &Evidence) -> bool {
     let (before, unhooked) = (session.state, session.heard.is_none());
     let state = match judge(session.heard, evidence) {
         State::Working if before == State::Stuck => State::Stuck,
-        State::Idle if unhooked && before.is_busy() => {
+        State::Idle if unhooked && before.is_busy() && session.guess.is_none() => {
             session.unseen = Some(evidence.now);
             State::Done
         }
         State::Idle if session.unseen.is_some() => State::Done,
-        state => state,
+        State::Unknown => session.guess.unwrap_or(State::Unknown),
+        state => {
+            session.guess = None;
+            state
+        }
     };
     session.enter(state, evidence.now);
     limits::follow(session, evidence.reading, evidence.now);

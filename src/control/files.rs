@@ -121,6 +121,9 @@ impl Control {
 
     /// Lets the session read these files without a card.
     pub fn hand(&self, session: &Session, files: &[PathBuf]) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
         let handed = self.store.update_session(&session.id, |session| {
             session.handed.extend(files.iter().filter_map(|file| file.canonicalize().ok()));
             session.handed.drain(..session.handed.len().saturating_sub(50));

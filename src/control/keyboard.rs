@@ -8,7 +8,8 @@ use crate::model::{Failure, Pane, Reading, Result, Screen, Session, State, text}
 use crate::state::Lock;
 use crate::terminal::{Depth, Modes, Process, Processes, Tty, View};
 
-const DESK_INPUT: Duration = Duration::from_secs(30);
+/// A keystroke this recent means that someone is at the pane.
+pub const DESK_INPUT: Duration = Duration::from_secs(30);
 const PICKERS: [&str; 5] = ["fzf", "sk", "atuin", "mcfly", "peco"];
 
 /// What has a plain terminal's keyboard, from its foreground process and its modes.
@@ -185,6 +186,20 @@ impl Control {
         let pane = session.pane.as_ref()?;
         let viewers = self.backend(pane).viewers().ok()?;
         viewers.into_iter().filter(|viewer| viewer.pane == pane.id).filter_map(|viewer| viewer.typed).max()
+    }
+
+    /// An answer has been seen once someone has pressed a key in its pane.
+    pub fn notice_desk_readers(&self, sessions: &[Session]) {
+        let unseen = || sessions.iter().filter_map(|session| Some((session, session.pane.as_ref()?, session.unseen?)));
+        let servers: std::collections::BTreeMap<_, _> = unseen().map(|(_, pane, _)| (&pane.server, pane)).collect();
+        for (server, any) in servers {
+            for viewer in self.backend(any).viewers().unwrap_or_default() {
+                let read = unseen().filter(|(_, pane, at)| {
+                    pane.server == *server && pane.id == viewer.pane && viewer.typed > Some(*at)
+                });
+                read.for_each(|(session, ..)| self.mark_seen(session));
+            }
+        }
     }
 
     pub fn has_desk_input(&self, session: &Session) -> bool {

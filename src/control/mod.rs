@@ -28,6 +28,7 @@ pub use anchor::{Anchoring, Plan};
 pub use attention::Observed;
 pub use authority::{Caller, Consent, Right};
 pub use files::Attachment;
+pub use keyboard::DESK_INPUT;
 pub use limits::Account;
 pub use run::{Ending, Ran, Run};
 pub use send::{Delivery, Sent, Text};

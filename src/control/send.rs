@@ -174,7 +174,13 @@ impl Control {
     pub fn send_queued(&self, id: &SessionId) {
         let Some(key) = self.queue().keys().into_iter().find(|key| key.starts_with(&id.0)) else { return };
         let (queued, session) = (self.queue().get(&key), self.store.session(id));
-        let is_ready = |session: &Session| matches!(session.state, State::Idle | State::Done | State::Error);
+        let is_ready = |session: &Session| match session.state {
+            // A screen that the rules cannot read is left to `send` to judge, never to the classifier.
+            state if state == State::Unknown || session.guess.is_some() => {
+                session.since.elapsed() > Duration::from_secs(3)
+            }
+            state => matches!(state, State::Idle | State::Done | State::Error),
+        };
         let expired = queued.as_ref().is_none_or(|queued| queued.at.elapsed() > QUEUED_FOR);
         // It is taken off the queue first: after a crash it may be lost, but is never typed twice.
         if (!expired && session.as_ref().is_some_and(|session| !is_ready(session))) || !self.queue().remove(&key) {

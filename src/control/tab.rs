@@ -59,6 +59,15 @@ impl Control {
         all
     }
 
+    /// The project that a session works in: one from the settings, or its repository, or its directory.
+    pub fn project_root(&self, session: &Session) -> PathBuf {
+        let configured = self.config.project_of(&session.cwd).map(|(_, project)| project.root());
+        let home = crate::config::home();
+        let repository =
+            || session.cwd.ancestors().take_while(|folder| *folder != home).find(|folder| folder.join(".git").exists());
+        configured.unwrap_or_else(|| repository().unwrap_or(&session.cwd).to_owned())
+    }
+
     pub fn open(&self, tab: &NewTab) -> Result<Opened> {
         tab.beside.map_or(Ok(()), |beside| self.may(Right::Read, Some(beside)))?;
         let beside = tab.beside.map(|session| self.glance(session)).transpose()?;

@@ -244,7 +244,7 @@ impl Ask {
 }
 
 impl Question {
-    fn check(&self, pick: &Pick) -> Result<()> {
+    pub fn check(&self, pick: &Pick) -> Result<()> {
         let offered = |label: &String| self.options.iter().any(|option| option.label == *label);
         let problem = match pick.all().len() {
             0 => "has no answer",

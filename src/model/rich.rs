@@ -78,7 +78,8 @@ impl Rich {
 
     /// Fixed-width text that starts on a line of its own.
     pub fn block(self, text: impl AsRef<str>, language: &str) -> Self {
-        self.plain("\n").styled(text.as_ref().trim_end_matches('\n'), Format::Block(language.to_owned()))
+        self.plain("\n")
+            .styled(text.as_ref().trim_end_matches('\n').replace('\t', "    "), Format::Block(language.to_owned()))
     }
 
     pub fn join(mut self, other: Self) -> Self {
@@ -92,6 +93,21 @@ impl Rich {
         Self { text: super::mask(&self.text), units: self.units, spans: self.spans.clone() }
     }
 
+    /// The first `units` units or a little less, ending at a line's end if there is one near.
+    pub fn start(&self, units: usize) -> Self {
+        self.piece(&self.text[..cut(&self.text, units)], 0)
+    }
+
+    /// `text`, which starts `start` units in, with the formats that cover it.
+    fn piece(&self, text: &str, start: usize) -> Self {
+        let mut piece = Self::from(text);
+        let end = start + piece.units;
+        let covering = self.spans.iter().filter(|span| span.range.start < end && span.range.end > start);
+        let within = |span: &Span| span.range.start.max(start) - start..span.range.end.min(end) - start;
+        piece.spans = covering.map(|span| Span { range: within(span), format: span.format.clone() }).collect();
+        piece
+    }
+
     /// Pieces of at most `units` units and about `spans` spans that together are the whole, cut at line ends
     /// where possible.
     pub fn split(&self, units: usize, spans: usize) -> Vec<Self> {
@@ -102,16 +118,9 @@ impl Rich {
             let crowded = starts.get(starts.partition_point(|at| *at <= start) + spans);
             let room = crowded.map_or(units, |at| units.min(at - start));
             let (text, after) = rest.split_at(cut(rest, room));
-            let mut piece = Self::from(text);
-            let end = start + piece.units;
-            piece.spans = (self.spans.iter().filter(|span| span.range.start < end && span.range.end > start))
-                .map(|span| Span {
-                    range: span.range.start.max(start) - start..span.range.end.min(end) - start,
-                    format: span.format.clone(),
-                })
-                .collect();
+            let piece = self.piece(text, start);
+            (rest, start) = (after, start + piece.units);
             pieces.push(piece);
-            (rest, start) = (after, end);
         }
         pieces
     }

@@ -79,6 +79,48 @@ impl Screen {
         self.rows.last().map_or("", |row| row.text.trim_end())
     }
 
+    /// With credentials hidden, even one that runs over the end of a full row.
+    pub fn masked(&self) -> Self {
+        let lengths: Vec<usize> = self.rows.iter().map(|row| row.text.chars().count()).collect();
+        let width = lengths.iter().copied().max().unwrap_or(0);
+        let end = |length: usize| if length == width { "" } else { "\n" };
+        let text: String = self.rows.iter().zip(&lengths).flat_map(|(row, length)| [&row.text, end(*length)]).collect();
+        // The longest row may only happen to be the longest, so rows are masked apart as well.
+        let joined = super::mask(&text);
+        let mut masked = joined.chars().filter(|c| *c != '\n');
+        let redraw = |row: &Row| {
+            let (mut redrawn, alone) = (Row::default(), super::mask(&row.text));
+            for (((c, style), alone), joined) in row.cells().zip(alone.chars()).zip(masked.by_ref()) {
+                redrawn.push(if alone == c { joined } else { alone }, style);
+            }
+            redrawn
+        };
+        Self { rows: self.rows.iter().map(redraw).collect() }
+    }
+
+    /// With its styles as SGR sequences again.
+    pub fn ansi(&self) -> String {
+        let color = |layer: u8, color: Color| match color {
+            Color::Default => String::new(),
+            Color::Indexed(index) => format!(";{layer};5;{index}"),
+            Color::Rgb(red, green, blue) => format!(";{layer};2;{red};{green};{blue}"),
+        };
+        let draw = |row: &Row| {
+            let runs = row.runs().map(|(bytes, style)| {
+                let flags = [(style.bold, ";1"), (style.dim, ";2"), (style.underline, ";4"), (style.inverse, ";7")];
+                let flags: String = flags.iter().filter(|(on, _)| *on).map(|(_, code)| *code).collect();
+                format!(
+                    "\x1b[0{flags}{}{}m{}",
+                    color(38, style.foreground),
+                    color(48, style.background),
+                    &row.text[bytes]
+                )
+            });
+            runs.collect::<String>() + "\x1b[0m"
+        };
+        self.rows.iter().map(draw).collect::<Vec<_>>().join("\n")
+    }
+
     /// Whether dim text could be told from typed text. iTerm2's captures have no styles.
     pub fn has_styles(&self) -> bool {
         self.rows.iter().flat_map(|row| &row.changes).any(|(_, style)| *style != Style::default())

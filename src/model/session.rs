@@ -188,6 +188,8 @@ pub struct Session {
     pub unseen: Option<Time>,
     /// This turn's error has been announced.
     pub reported: bool,
+    /// What the optional classifier made of a screen that the rules could not read.
+    pub guess: Option<State>,
     pub stall: Option<Stall>,
     /// Automatic resumes and continuations since a person last spoke.
     pub resumes: u32,
@@ -229,6 +231,7 @@ impl Session {
             sent: None,
             unseen: None,
             reported: false,
+            guess: None,
             stall: None,
             resumes: 0,
             continues: 0,

@@ -47,11 +47,19 @@ impl Store {
 
     /// How a request ended, and who ended it.
     pub fn outcome(&self, id: &RequestId) -> Option<(Outcome, Option<String>)> {
+        self.closing(id).map(|(_, outcome, by)| (outcome, by))
+    }
+
+    pub fn outcome_age(&self, id: &RequestId) -> Option<std::time::Duration> {
+        self.closing(id).map(|(at, ..)| at.elapsed())
+    }
+
+    fn closing(&self, id: &RequestId) -> Option<(Time, Outcome, Option<String>)> {
         FILES.iter().rev().find_map(|name| {
             let text = self.journal_text(name);
             let naming = text.lines().rev().filter(|line| line.contains(&id.0));
             naming.filter_map(|line| serde_json::from_str(line).ok()).find_map(|entry: Entry| match entry.what {
-                Logged::Closed { request, outcome, by } if request == *id => Some((outcome, by)),
+                Logged::Closed { request, outcome, by } if request == *id => Some((entry.at, outcome, by)),
                 _ => None,
             })
         })

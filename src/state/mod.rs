@@ -92,6 +92,25 @@ impl Store {
         Ok(Lock(file))
     }
 
+    /// Removes what killed processes left half made: temporary files, and sockets and texts with no request.
+    pub fn sweep_leftovers(&self) {
+        let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
+        for file in entries(&self.root).flat_map(|folder| entries(&folder.path())).chain(entries(&self.root)) {
+            let (path, name) = (file.path(), file.file_name().to_string_lossy().into_owned());
+            let is_in = |folder: &str| path.parent() == Some(&self.root.join(folder));
+            let id = crate::model::RequestId(name.trim_end_matches(".json").into());
+            let is_orphan = (is_in("sockets") || is_in("texts")) && name != poller::BELL && !self.is_open(&id);
+            let is_old = || {
+                file.metadata()
+                    .and_then(|file| file.modified())
+                    .is_ok_and(|at| at.elapsed().is_ok_and(|age| age.as_secs() > 600))
+            };
+            if (is_orphan || name.starts_with(".tmp")) && is_old() {
+                let _ = fs::remove_file(path);
+            }
+        }
+    }
+
     pub fn is_away(&self) -> bool {
         self.slot("away").get()
     }

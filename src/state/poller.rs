@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::{Slot, Store, socket};
 use crate::model::{Context, Result, Time};
 
-const BELL: &str = "poll";
+pub(super) const BELL: &str = "poll";
 
 /// A long poll lasts under a minute, so a healthy poller is never silent for this long.
 const IN_TOUCH: Duration = Duration::from_secs(90);
@@ -19,6 +19,8 @@ pub struct Health {
     pub link: Link,
     pub bot: Option<String>,
     pub last_good_poll: Option<Time>,
+    /// When another program was last found polling the same bot.
+    pub last_conflict: Option<Time>,
     /// The environment that the running process really has.
     pub path: String,
     pub token_source: Option<String>,
@@ -44,6 +46,10 @@ impl Store {
     /// Only the holder of the poller's lock may call this.
     pub fn listen_for_nudges(&self) -> Result<UnixDatagram> {
         socket::bind(self, BELL, |path| UnixDatagram::bind(path))
+    }
+
+    pub fn stop_listening(&self) {
+        socket::remove(self, BELL);
     }
 
     /// Never blocks, even if the poller is stopped in its tracks.

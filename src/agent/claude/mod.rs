@@ -67,6 +67,10 @@ impl Agent for Claude {
         variable("CLAUDE_CONFIG_DIR").or_else(|| Some(variable("HOME")?.join(".claude")))
     }
 
+    fn home_variables(&self) -> &'static [&'static str] {
+        &["CLAUDE_CONFIG_DIR"]
+    }
+
     fn installation(&self, hook: &[String]) -> Option<Installation> {
         // With `args` there is no shell in between, which would cost more than the hook.
         let (command, args) = hook.split_first()?;

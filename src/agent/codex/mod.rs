@@ -74,6 +74,10 @@ impl Agent for Codex {
         variable("CODEX_HOME").or_else(|| Some(variable("HOME")?.join(".codex")))
     }
 
+    fn home_variables(&self) -> &'static [&'static str] {
+        &["CODEX_HOME"]
+    }
+
     fn installation(&self, hook: &[String]) -> Option<Installation> {
         let shared = json!({"type": "command", "command": payload::harmless_line(hook)});
         payload::handlers("hooks.json", include_str!("../../../hooks/codex.json"), &shared)

@@ -61,6 +61,10 @@ impl Agent for Gemini {
         Some(variable("GEMINI_CLI_HOME").or_else(|| variable("HOME"))?.join(".gemini"))
     }
 
+    fn home_variables(&self) -> &'static [&'static str] {
+        &["GEMINI_CLI_HOME"]
+    }
+
     fn installation(&self, hook: &[String]) -> Option<Installation> {
         let shared = json!({"type": "command", "name": "ac-tools", "command": payload::harmless_line(hook)});
         payload::handlers("settings.json", include_str!("../../../hooks/gemini.json"), &shared)

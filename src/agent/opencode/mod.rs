@@ -88,6 +88,10 @@ impl Agent for OpenCode {
         Some(variable("XDG_CONFIG_HOME").or_else(|| Some(variable("HOME")?.join(".config")))?.join("opencode"))
     }
 
+    fn home_variables(&self) -> &'static [&'static str] {
+        &["XDG_CONFIG_HOME"]
+    }
+
     fn installation(&self, hook: &[String]) -> Option<Installation> {
         let text =
             include_str!("../../../hooks/opencode.js").replace(r#"["ac-hook", "opencode"]"#, &json!(hook).to_string());

@@ -90,7 +90,7 @@ impl Control {
     }
 
     /// The session with its pane, if it has one that no survey has found yet.
-    pub(in crate::control) fn placed(&self, session: Session) -> Session {
+    pub fn placed(&self, session: Session) -> Session {
         let has_terminal = || Processes::default().find(&session.process).is_some_and(|process| process.has_keyboard());
         if session.pane.is_some() || session.host != Host::Interactive || !has_terminal() {
             return session;

@@ -1,0 +1,151 @@
+//! Overviews: the sessions, the status, the board, and lists to pick from.
+
+use std::path::PathBuf;
+
+use super::{Action, Button, Input, Post};
+use crate::control::Control;
+use crate::model::{Result, Rich, Session, State, Time, span, text};
+use crate::state::Link;
+
+const MOST_BUTTONS: usize = 40;
+/// What fits in one message.
+const MOST_ON_BOARD: usize = 35;
+
+pub fn icon(state: State) -> &'static str {
+    match state {
+        State::Permission => "🔐",
+        State::Question => "❓",
+        State::Menu => "☰",
+        State::Error => "🛑",
+        State::Stuck => "🐌",
+        State::Limited => "⏳",
+        State::Done => "✅",
+        State::Working | State::Running => "⚙️",
+        State::Idle | State::Prompt => "💤",
+        State::Unknown => "❔",
+    }
+}
+
+/// In whole minutes, so that the board needs no edit between them.
+fn row(body: Rich, session: &Session) -> Rich {
+    let age = if session.since.elapsed().as_secs() < 60 { "<1m".into() } else { span(session.since.elapsed()) };
+    let marks = [
+        session.muted.then(|| "muted".into()),
+        session.driven_by.as_ref().map(|client| format!("driven by {}", client.name)),
+    ];
+    let marks: String = marks.into_iter().flatten().map(|mark: String| format!(" · {mark}")).collect();
+    let agent = session.agent.as_ref().map_or("shell", |name| &name.0);
+    body.line(format!("{} ", icon(session.state)))
+        .bold(text::clip(&session.label(), 40))
+        .plain(format!(" · {agent} · {} {age}{marks}", session.state))
+}
+
+pub fn sessions(control: &Control, only_agents: bool) -> Result<Post> {
+    let mut survey = control.list()?;
+    survey.sessions.retain(|session| !only_agents || session.agent.is_some());
+    let heading = match (survey.sessions.len(), only_agents) {
+        (0, true) => "No agent is running. Start one with /new.",
+        (0, false) => "No terminal is open. Open one with /new.",
+        (_, true) => "Agents",
+        (_, false) => "Terminals",
+    };
+    let body = survey.problems.iter().fold(survey.sessions.iter().fold(Rich::from(heading), row), |body, problem| {
+        body.line(format!("⚠️ {problem}"))
+    });
+    let show = |session: &Session| {
+        Button::new(session.label(), Action::Screen { session: session.id.clone(), picture: false, in_place: false })
+    };
+    Ok(Post::new(body)
+        .rows(survey.sessions.iter().filter(|session| session.pane.is_some()).take(MOST_BUTTONS).map(show), 2))
+}
+
+pub fn board(sessions: &[Session], away: bool, contact: Option<Time>) -> Post {
+    let mut agents: Vec<&Session> = sessions.iter().filter(|session| session.agent.is_some()).collect();
+    agents.sort_by_key(|session| (session.state, session.number));
+    let needy = agents.iter().filter(|session| session.state <= State::Stuck).count();
+    let heading = match needy {
+        _ if agents.is_empty() => "No agents".into(),
+        0 => "No agent needs you".into(),
+        1 => "1 agent needs you".into(),
+        _ => format!("{needy} agents need you"),
+    };
+    let body = agents.iter().copied().take(MOST_ON_BOARD).fold(Rich::default().bold(heading), row);
+    let body = if agents.len() > MOST_ON_BOARD { body.line("… and more: /agents") } else { body };
+    Post::new(body.line(format!(
+        "\n{} · last contact {}",
+        if away { "Away" } else { "Present" },
+        contact.map_or("never".into(), Time::clock)
+    )))
+}
+
+pub fn status(control: &Control) -> String {
+    let store = &control.store;
+    let link = match store.poller() {
+        None => "not running".into(),
+        Some(health) => match health.link {
+            Link::Local => "watching, with no Telegram bot".into(),
+            Link::Connecting => "connecting".into(),
+            Link::Online => format!("online as @{}", health.bot.unwrap_or_default()),
+            Link::Failing(why) => format!("not in touch with Telegram: {why}"),
+        },
+    };
+    let sessions = control.list().unwrap_or_default().sessions;
+    let agents = sessions.iter().filter(|session| session.agent.is_some()).count();
+    let lines = [
+        format!("Mode: {}", if store.is_away() { "away" } else { "present" }),
+        format!("ac-poll: {link}"),
+        format!("Agents: {agents}, other terminals: {}", sessions.len() - agents),
+        format!("Waiting requests: {}", control.waiting().len()),
+        window(control),
+    ];
+    lines.join("\n")
+}
+
+pub fn window(control: &Control) -> String {
+    let open = control
+        .anchoring()
+        .get()
+        .open_until(Time::now())
+        .map_or("none known to be open".into(), |end| format!("open until {}", end.clock()));
+    format!("Usage window: {open}\nNext anchor: {}", control.next_anchor().map_or("none scheduled".into(), Time::clock))
+}
+
+/// Text with no target: nothing is guessed. In a project's topic, an agent can be started for it too.
+pub fn pick(sessions: &[Session], input: &Input, project: Option<(&PathBuf, &Control)>) -> Post {
+    let mut sessions: Vec<&Session> = sessions.iter().collect();
+    sessions.sort_by_key(|session| (session.agent.is_none(), session.number));
+    let send = |session: &&Session| {
+        let label = format!("{} · {}", session.label(), session.agent.as_ref().map_or("shell", |name| &name.0));
+        Button::new(label, Action::Send { session: session.id.clone(), input: Box::new(input.clone()) })
+    };
+    let mut buttons: Vec<Button> = sessions.iter().take(MOST_BUTTONS).map(send).collect();
+    if let Some((path, control)) = project {
+        let (place, prompt) =
+            (path.to_string_lossy().into_owned(), Some(super::terminal::with_files(&input.text, &input.files)));
+        let start = |name: &str| {
+            Button::new(
+                format!("Start {name}"),
+                Action::Open { place: place.clone(), template: Some(name.into()), prompt: prompt.clone() },
+            )
+        };
+        buttons.extend(control.agents.all().map(|agent| start(agent.name())));
+    }
+    if buttons.is_empty() {
+        return Post::new("No terminal is open. Open one with /new.");
+    }
+    Post::new("Where should this go?")
+        .block(&text::clip(&input.text, 300), "")
+        .rows(buttons, 2)
+        .row([Button::new("Cancel", Action::Cancel)])
+}
+
+pub fn templates(control: &Control, place: &str, prompt: Option<&str>) -> Post {
+    let open = |name: String| {
+        Button::new(
+            &name,
+            Action::Open { place: place.into(), template: Some(name.clone()), prompt: prompt.map(Into::into) },
+        )
+    };
+    Post::new(format!("Start what in {}?", text::tilde(place.as_ref())))
+        .rows(control.templates().into_keys().take(MOST_BUTTONS).map(open), 3)
+}

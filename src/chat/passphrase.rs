@@ -1,0 +1,206 @@
+//! The second step for a held command: a tap or, if one is set, the passphrase.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use subtle::ConstantTimeEq;
+
+use super::{About, Action, Button, Chat, Input, Post, Tone, commands, settings};
+use crate::control::Consent;
+use crate::model::{Failure, Result, Time, random_hex, span};
+use crate::state::Slot;
+
+const ROUNDS: u32 = 600_000;
+const SHORTEST: usize = 6;
+const ANSWER_WITHIN: Duration = Duration::from_secs(5 * 60);
+/// For this long a stray message may still be the passphrase, and is erased.
+const ERASE_WITHIN: Duration = Duration::from_secs(30 * 60);
+
+/// PBKDF2-HMAC-SHA256.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hash {
+    rounds: u32,
+    salt: String,
+    key: String,
+}
+
+impl Hash {
+    pub fn new(passphrase: &str) -> Result<Self> {
+        if passphrase.trim().chars().count() < SHORTEST {
+            return Failure::Usage.err(format!("a passphrase needs at least {SHORTEST} characters"));
+        }
+        let salt = random_hex(16)?;
+        Ok(Self { rounds: ROUNDS, key: derive(passphrase, &salt, ROUNDS), salt })
+    }
+
+    pub fn matches(&self, passphrase: &str) -> bool {
+        derive(passphrase, &self.salt, self.rounds).as_bytes().ct_eq(self.key.as_bytes()).into()
+    }
+}
+
+/// Telegram trims messages, so the desk must too.
+fn derive(passphrase: &str, salt: &str, rounds: u32) -> String {
+    let mut key = [0; 32];
+    pbkdf2::pbkdf2_hmac::<sha2::Sha256>(passphrase.trim().as_bytes(), salt.as_bytes(), rounds, &mut key);
+    hex::encode(key)
+}
+
+/// Where the hash is kept.
+pub trait Vault {
+    /// An error means that one is set and cannot be read.
+    fn passphrase(&self) -> Result<Option<Hash>>;
+    fn set_passphrase(&self, hash: &Hash) -> Result<()>;
+}
+
+#[derive(Serialize, Deserialize)]
+enum Step {
+    Release(Action),
+    Old,
+    New,
+    Again(Hash),
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Misses {
+    count: u32,
+    last: Time,
+}
+
+pub fn offer() -> Post {
+    with_offer(Post::new(
+        "A command that could wipe this machine is held until you tap again. A passphrase would also stop someone who has your unlocked phone.",
+    ))
+}
+
+fn with_offer(post: Post) -> Post {
+    post.row([
+        Button::new("Set a passphrase", Action::SetPassphrase),
+        Button::new("Don't ask again", settings::set(settings::OFFER, false)),
+    ])
+}
+
+impl Chat<'_> {
+    fn challenge(&self) -> Slot<Option<(Step, Time)>> {
+        self.control.store.slot(&format!("challenge-{}", self.control.caller).replace(' ', "-"))
+    }
+
+    pub(super) fn drop_challenge(&self) {
+        self.challenge().clear();
+    }
+
+    fn stored(&self) -> Result<Option<Hash>> {
+        self.vault.map_or(Ok(None), Vault::passphrase)
+    }
+
+    pub(super) fn has_passphrase(&self) -> Result<bool> {
+        Ok(self.stored()?.is_some())
+    }
+
+    fn request(&self, post: Post, words: &str, step: Step) -> Result<()> {
+        self.challenge().put(&Some((step, Time::now())))?;
+        let post =
+            post.line(format!("{words} Your message will be deleted.")).row([Button::new("Cancel", Action::Cancel)]);
+        self.surface.post_privately(Post { about: About { secret: true, ..About::default() }, ..post });
+        Ok(())
+    }
+
+    /// Shows what is held, and asks for what releases it.
+    pub(super) fn hold(&self, post: Post, release: Action) {
+        let asked = self.has_passphrase().and_then(|is_set| {
+            if is_set {
+                return self.request(post, "Send the passphrase to go ahead.", Step::Release(release));
+            }
+            let post =
+                post.row([Button::new("Go ahead", release).toned(Tone::Stop), Button::new("Cancel", Action::Cancel)]);
+            self.surface.post(if self.vault.is_some() && self.control.config.telegram.offer_passphrase {
+                with_offer(post)
+            } else {
+                post
+            });
+            Ok(())
+        });
+        asked.unwrap_or_else(|error| self.surface.post(Post::new("⛔ Held, and refused:").failing(&error)));
+    }
+
+    pub(super) fn begin_passphrase(&self) -> Result<()> {
+        if self.vault.is_none() {
+            return Failure::Usage.err("At the desk, run `ac-poll passphrase set`.");
+        }
+        let (words, step) = if self.has_passphrase()? {
+            ("Send the current passphrase.", Step::Old)
+        } else {
+            ("Send the new passphrase.", Step::New)
+        };
+        self.request(Post::new("🔑"), words, step)
+    }
+
+    /// Whether the message was taken as a passphrase, in which case it is gone, right or wrong.
+    pub(super) fn take_passphrase(&self, input: &Input) -> Result<bool> {
+        if self.vault.is_none() {
+            return Ok(false);
+        }
+        let pending = self.challenge().get().filter(|(_, at)| at.is_within(ERASE_WITHIN));
+        let meant_otherwise = input.about.session.is_some()
+            || input.project.is_some()
+            || input.text.is_empty()
+            || commands::parse(input).is_some();
+        if !input.about.secret && (pending.is_none() || meant_otherwise || !self.surface.is_private()) {
+            return Ok(false);
+        }
+        if !self.surface.erase_input() {
+            self.surface.post(Post::new("⚠️ That message could not be deleted. Delete it yourself."));
+        }
+        // One at a time, so that guesses cannot run side by side.
+        let alone = self.control.store.lock_named("passphrase", Duration::from_secs(30))?;
+        let Some((step, _)) = self.challenge().get().filter(|(_, at)| at.is_within(ANSWER_WITHIN) && !input.is_content)
+        else {
+            self.drop_challenge();
+            return Failure::TimedOut
+                .err("Nothing is waiting for a passphrase any more. Your message was deleted and went nowhere.");
+        };
+        if matches!(step, Step::Release(_) | Step::Old) {
+            self.verify(&input.as_typed)?;
+        }
+        self.drop_challenge();
+        drop(alone);
+        match step {
+            Step::Release(Action::Confirmed { action, consent, .. }) => {
+                self.attempt(*action, Consent { held: true, ..consent })
+            }
+            Step::Release(_) => {}
+            Step::Old => self.request(Post::new("🔑"), "Send the new passphrase.", Step::New)?,
+            Step::New => {
+                self.request(Post::new("🔑"), "Send it once more.", Step::Again(Hash::new(&input.as_typed)?))?
+            }
+            Step::Again(hash) if hash.matches(&input.as_typed) => {
+                self.vault.map(|vault| vault.set_passphrase(&hash)).transpose()?;
+                self.surface.post(Post::new("🔑 The passphrase is set."));
+            }
+            Step::Again(_) => {
+                return Failure::Usage
+                    .err("The two did not match, so nothing has changed. Start again with /passphrase.");
+            }
+        }
+        Ok(true)
+    }
+
+    /// Each miss doubles the wait before the next try counts, up to about an hour.
+    fn verify(&self, attempt: &str) -> Result<()> {
+        let slot: Slot<Misses> = self.control.store.slot("misses");
+        let misses = slot.get();
+        let wait = |count: u32| Duration::from_secs((1 << count.min(12)) - 1);
+        if misses.last.is_within(wait(misses.count)) {
+            let left = wait(misses.count).saturating_sub(misses.last.elapsed()) + Duration::from_secs(1);
+            return Failure::Refused.err(format!("Too many wrong tries. Wait {}, then send it again.", span(left)));
+        }
+        // Counted first, so that a crash or a full disk cannot give a free guess.
+        slot.put(&Misses { count: misses.count.saturating_add(1), last: Time::now() })?;
+        if !self.stored()?.is_some_and(|hash| hash.matches(attempt)) {
+            self.control.store.log_problem("a wrong passphrase was sent");
+            return Failure::Refused
+                .err(format!("Wrong passphrase. You can try again in {}.", span(wait(misses.count + 1))));
+        }
+        slot.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+use serde::{Deserialize, Serialize};
+
+use super::Action;
+use crate::control::Attachment;
+use crate::model::{Error, RequestId, Rich, Session, SessionId, mask, text};
+
+/// What a message concerns, which is where a reply to it goes.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct About {
+    pub session: Option<SessionId>,
+    pub request: Option<RequestId>,
+    /// A reply to it is a passphrase.
+    pub secret: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Go,
+    Stop,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Button {
+    pub label: String,
+    pub action: Action,
+    pub tone: Tone,
+}
+
+impl Button {
+    pub fn new(label: impl AsRef<str>, action: Action) -> Self {
+        Self { label: text::brief(label.as_ref(), 60), action, tone: Tone::Plain }
+    }
+
+    pub fn toned(self, tone: Tone) -> Self {
+        Self { tone, ..self }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Upload {
+    Document(Attachment),
+    Picture(Attachment),
+}
+
+impl Upload {
+    /// Text of our own making, which is masked like any message.
+    pub fn text(name: &str, text: &str) -> Self {
+        Self::Document(Attachment { name: name.to_owned(), bytes: mask(text).into_bytes() })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Post {
+    pub body: Rich,
+    pub buttons: Vec<Vec<Button>>,
+    pub upload: Option<Upload>,
+    pub about: About,
+    pub sound: bool,
+    /// The body is only the start, and the whole belongs in a file.
+    pub is_cut: bool,
+}
+
+impl Post {
+    pub fn new(body: impl Into<Rich>) -> Self {
+        Self { body: body.into(), ..Self::default() }
+    }
+
+    /// Headed by the session's number, name, agent and tty.
+    pub fn from(session: &Session, icon: &str) -> Self {
+        let tty = session.pane.as_ref().map(|pane| pane.tty.to_string_lossy().trim_start_matches("/dev/").to_owned());
+        let details = [
+            session.agent.as_ref().map(ToString::to_string),
+            tty,
+            session.driven_by.as_ref().map(|client| format!("driven by {}", client.name)),
+        ];
+        let details: String = details.into_iter().flatten().map(|detail| format!(" · {detail}")).collect();
+        let body = Rich::from(format!("{icon} ").trim_start()).bold(session.label()).plain(details);
+        Self { about: About { session: Some(session.id.clone()), ..About::default() }, ..Self::new(body) }
+    }
+
+    pub fn problem(error: &Error) -> Self {
+        Self::new("⚠️").failing(error)
+    }
+
+    /// What follows an error's first paragraph is a piece of a screen.
+    pub fn failing(self, error: &Error) -> Self {
+        let message = text::visible(&error.message);
+        let (sentence, screen) = message.split_once("\n\n").unwrap_or((&message, ""));
+        let gap = if self.about.session.is_some() { "\n" } else { " " };
+        self.with(|body| {
+            if screen.is_empty() {
+                body.plain(gap).plain(sentence)
+            } else {
+                body.plain(gap).plain(sentence).block(screen, "")
+            }
+        })
+    }
+
+    pub fn with(self, more: impl FnOnce(Rich) -> Rich) -> Self {
+        Self { body: more(self.body), ..self }
+    }
+
+    pub fn line(self, text: impl AsRef<str>) -> Self {
+        self.with(|body| body.line(text))
+    }
+
+    pub fn block(self, text: &str, language: &str) -> Self {
+        self.with(|body| body.block(text::visible(text), language))
+    }
+
+    pub fn row(mut self, buttons: impl IntoIterator<Item = Button>) -> Self {
+        self.buttons.push(buttons.into_iter().collect());
+        self.buttons.retain(|row| !row.is_empty());
+        self
+    }
+
+    pub fn rows(self, buttons: impl IntoIterator<Item = Button>, across: usize) -> Self {
+        buttons.into_iter().collect::<Vec<_>>().chunks(across).fold(self, |post, row| post.row(row.to_vec()))
+    }
+
+    pub fn confirm(self, label: &str, action: Action) -> Self {
+        self.row([Button::new(label, action), Button::new("Cancel", Action::Cancel)])
+    }
+
+    /// If the body is over `units`, it is cut there and goes whole as a file.
+    pub fn fitted(self, units: usize, name: &str, whole: impl FnOnce(&Rich) -> String) -> Self {
+        if self.body.units() <= units {
+            return self;
+        }
+        let upload = Some(Upload::text(name, &whole(&self.body)));
+        let start = self.body.start(units + 500).masked().start(units);
+        Self { body: start.line("… all of it is in the attached file."), upload, is_cut: true, ..self }
+    }
+}
