@@ -172,6 +172,16 @@ pub struct Ping {
     pub read: fn(&str) -> (Option<Time>, Option<String>),
 }
 
+/// As `Agent::read`, for text that may be only a limit's message and not a whole screen.
+pub fn read_excerpt(agent: &dyn Agent, screen: &Screen) -> Reading {
+    match agent.read(screen) {
+        reading if reading.state != State::Unknown || screen.rows.len() > 6 || !limit::is_limit(&screen.text()) => {
+            reading
+        }
+        _ => Reading::trouble(State::Limited, "limit-message", &screen.text()),
+    }
+}
+
 /// The built-in agents and those declared in the settings.
 #[derive(Default)]
 pub struct Agents {

@@ -69,7 +69,7 @@ impl Post {
 
     /// Headed by the session's number, name, agent and tty.
     pub fn from(session: &Session, icon: &str) -> Self {
-        let tty = session.pane.as_ref().map(|pane| pane.tty.to_string_lossy().trim_start_matches("/dev/").to_owned());
+        let tty = session.pane.as_ref().map(|pane| pane.tty_name());
         let details = [
             session.agent.as_ref().map(ToString::to_string),
             tty,

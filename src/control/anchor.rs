@@ -153,7 +153,7 @@ impl Control {
     fn report_failed_anchor(&self, error: &crate::model::Error) {
         let text = format!("The anchor opened no usage window: {error}");
         self.store.log_problem(&text);
-        if !self.config.telegram.allowed_chat_ids.is_empty() {
+        if self.has_chat() {
             let _ = self.store.notify(None, News::Error(text));
         }
     }

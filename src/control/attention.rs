@@ -109,9 +109,14 @@ impl Control {
         Observed { session, screen, reading }
     }
 
+    /// `ac-poll` may be running on good settings while ours cannot be read.
+    pub(super) fn has_chat(&self) -> bool {
+        !self.config.telegram.allowed_chat_ids.is_empty() || self.store.is_in_touch()
+    }
+
     /// News is kept only if there is a chat for it to go to.
     pub fn announce(&self, session: &Session, news: News) {
-        if !self.config.telegram.allowed_chat_ids.is_empty()
+        if self.has_chat()
             && let Err(error) = self.store.notify(Some(&session.id), news)
         {
             self.store.log_problem(error);

@@ -93,11 +93,11 @@ impl Control {
         Failure::Forbidden.err(refusal)
     }
 
-    /// The nearest listed agent among this process's ancestors.
-    pub fn enclosing_agent(&self) -> Option<Session> {
+    /// The nearest listed agent among a process and its ancestors.
+    pub fn enclosing_agent(&self, pid: i32) -> Option<Session> {
         let processes = Processes::default();
         let mut surveyed = false;
-        processes.lineage(nix::unistd::getppid().as_raw()).find_map(|process| {
+        processes.lineage(pid).find_map(|process| {
             let (agent, host) = self.agents.recognise(&process.program())?;
             let id = SessionId::of(&process.id, Some(&AgentName(agent.name().into())), None);
             if !surveyed && self.store.session(&id).is_none() {
@@ -116,7 +116,7 @@ impl Control {
 
     /// The desk, unless this command runs beneath an agent.
     pub fn as_command(&self) -> Self {
-        self.acting_as(self.enclosing_agent().map_or(Caller::Desk, |session| {
+        self.acting_as(self.enclosing_agent(nix::unistd::getppid().as_raw()).map_or(Caller::Desk, |session| {
             let name = format!("{} #{}", session.agent.as_ref().map_or("", |name| &name.0), session.number);
             Caller::Client { client: Client { id: ClientId(session.id.to_string()), name }, own: Some(session.id) }
         }))

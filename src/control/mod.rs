@@ -24,16 +24,16 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-pub use anchor::{Anchoring, Plan};
+pub use anchor::Plan;
 pub use attention::Observed;
 pub use authority::{Caller, Consent, Right};
 pub use files::Attachment;
 pub use keyboard::DESK_INPUT;
 pub use limits::Account;
-pub use run::{Ending, Ran, Run};
+pub use run::{Ending, Run};
 pub use send::{Delivery, Sent, Text};
 pub use survey::Survey;
-pub use tab::{NewTab, Opened, Workspace};
+pub use tab::NewTab;
 pub use wait::Until;
 
 use crate::agent::Agents;
@@ -69,6 +69,13 @@ impl Control {
     pub fn reloaded(&self) -> Result<Self> {
         let config = Config::load(&self.paths.config)?;
         Ok(Self { agents: Arc::new(Agents::new(&config)), config: Arc::new(config), ..self.clone() })
+    }
+
+    /// For when the settings cannot be read: nothing automatic happens.
+    pub fn without_settings(&self) -> Self {
+        let mut config = Config::default();
+        config.answers.auto_continue = false;
+        Self { config: Arc::new(config), ..self.clone() }
     }
 
     pub fn set_away(&self, away: bool) -> Result<()> {

@@ -64,7 +64,7 @@ pub struct Sent {
 }
 
 impl Sent {
-    pub(super) fn new(outcome: Delivery) -> Self {
+    pub fn new(outcome: Delivery) -> Self {
         Self { outcome, reason: None, guard: None }
     }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Caller, Consent, Control, Delivery, Right, Sent, Text};
 use crate::config::expand_home;
-use crate::model::{Context, Failure, Pane, Result, Session, State, text};
+use crate::model::{Failure, Pane, Result, Session, State, text};
 use crate::terminal::{self, Opening, Placement, Program};
 
 const TO_START: Duration = Duration::from_secs(30);
@@ -80,7 +80,8 @@ impl Control {
         };
         // tmux would silently start somewhere else.
         let directory = path.canonicalize().and_then(|path| path.read_dir().map(|_| path));
-        let directory = directory.context(format_args!("cannot open {}", path.display()))?;
+        let directory =
+            directory.map_err(|error| Failure::Usage.because(format!("cannot open {}: {error}", path.display())))?;
         let templates = self.templates();
         let template = tab.template.or(project.and_then(|project| project.template.as_deref())).unwrap_or("shell");
         let launch = templates.get(template).ok_or_else(|| {

@@ -50,6 +50,10 @@ impl Manager {
         }
     }
 
+    pub fn is_available(self) -> bool {
+        self == Self::Launchd || systemctl(&["show-environment"]).is_ok()
+    }
+
     pub fn is_active(self) -> bool {
         match self {
             Self::Systemd => systemctl(&["is-active", "--quiet", UNIT]).is_ok(),

@@ -10,6 +10,7 @@ mod request;
 mod rich;
 mod screen;
 mod session;
+mod summary;
 pub mod text;
 mod time;
 
@@ -29,4 +30,5 @@ pub use screen::{Color, Row, Screen, Style};
 pub use session::{
     Activity, Client, Heard, Host, Links, Pane, ProcessId, Resume, Server, Session, Stall, State, Unproved,
 };
+pub use summary::Summary;
 pub use time::{Time, span};

@@ -218,6 +218,23 @@ impl Ask {
         }
     }
 
+    /// What can be answered: one list, or one for each question.
+    pub fn options(&self) -> Vec<Vec<String>> {
+        let verbs: &[&str] = match self {
+            Self::Questions(questions) => {
+                return questions
+                    .iter()
+                    .map(|question| question.options.iter().map(|option| option.label.clone()).collect())
+                    .collect();
+            }
+            Self::Dialog { choices, .. } => return vec![choices.iter().map(|choice| choice.label.clone()).collect()],
+            Self::Reply => return Vec::new(),
+            Self::Permission(Permission { grant: Some(_), .. }) => &["allow", "session", "deny"],
+            Self::Permission(_) | Self::Plan | Self::Confirm => &["allow", "deny"],
+        };
+        vec![verbs.iter().map(ToString::to_string).collect()]
+    }
+
     /// What a reply in words means here.
     pub fn in_words(&self, words: &str) -> Answer {
         match self {

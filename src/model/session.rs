@@ -44,6 +44,13 @@ pub struct Pane {
     pub tty: PathBuf,
 }
 
+impl Pane {
+    /// `pts/3`
+    pub fn tty_name(&self) -> String {
+        self.tty.to_string_lossy().trim_start_matches("/dev/").to_owned()
+    }
+}
+
 /// In the order in which sessions are listed: those that need a person first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

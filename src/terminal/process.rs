@@ -120,6 +120,20 @@ impl Processes {
         members
     }
 
+    /// The process that has a loopback connection open between two ports, where the system shows it.
+    pub fn connected_from(&self, from: u16, to: u16) -> Option<i32> {
+        let ends = format!(":{from:04X} 0100007F:{to:04X} 01 ");
+        let table = std::io::BufReader::new(File::open("/proc/net/tcp").ok()?);
+        let line = std::io::BufRead::lines(table).map_while(Result::ok).find(|line| line.contains(&ends))?;
+        let socket = PathBuf::from(format!("socket:[{}]", line.split_whitespace().nth(9)?));
+        let holds = |pid: &i32| {
+            let mut open = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+            open.any(|descriptor| fs::read_link(descriptor.path()).is_ok_and(|target| target == socket))
+        };
+        // The caller is usually among the newest.
+        self.all().iter().rev().map(|process| process.id.pid).find(holds)
+    }
+
     /// The process that leads the job with the keyboard of `process`'s terminal.
     pub fn in_front_of(&self, process: &Process) -> Option<Process> {
         self.get(process.foreground).or_else(|| self.group(process.foreground).into_iter().next())

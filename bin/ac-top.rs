@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    ac_tools::cli::top::main()
+}

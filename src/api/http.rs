@@ -1,0 +1,200 @@
+//! The server on 127.0.0.1: who may connect, and MCP's rules for HTTP.
+
+use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::time::Duration;
+
+use base64::Engine;
+use serde_json::{Value, json};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use subtle::ConstantTimeEq;
+
+use super::tools::{Tool, merged};
+use super::wire::{self, Request, Response, failure};
+use super::{MOST_AT_ONCE, as_client, mcp, rest};
+use crate::control::Control;
+use crate::model::{ClientId, Context, Digest, Failure, Result, random_hex};
+use crate::state::{Slot, Store};
+use crate::terminal::Processes;
+
+fn token(store: &Store) -> Slot<String> {
+    store.slot("api-token")
+}
+
+fn address(store: &Store) -> Slot<Value> {
+    store.slot("api")
+}
+
+pub fn rotate_token(store: &Store) -> Result<()> {
+    let new = random_hex(32)?;
+    token(store).put(&new)?;
+    if address(store).is_written() {
+        address(store).put(&merged(address(store).get(), json!({"token": new})))
+    } else {
+        Ok(())
+    }
+}
+
+struct Server {
+    control: Control,
+    /// The name from the last `initialize`, which later calls of that era do not repeat.
+    introduced: Mutex<Option<String>>,
+    connections: AtomicUsize,
+}
+
+/// Runs until a signal.
+pub fn serve(control: &Control, port: u16, listening: impl FnOnce(&str)) -> Result<()> {
+    let store = &control.store;
+    let _alone = store
+        .lock_named("http", Duration::from_millis(300))
+        .map_err(|_| Failure::Failed.because("ac-serve --http is already running; api.json has its address"))?;
+    let mut signals =
+        signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP]).context("cannot watch for signals")?;
+    let listener = TcpListener::bind(("127.0.0.1", port))
+        .context(format_args!("cannot listen on port {port}; choose another with --port"))?;
+    let url = format!("http://{}", listener.local_addr().context("cannot tell the port")?);
+    if token(store).get().is_empty() {
+        rotate_token(store)?;
+    }
+    // The token comes first, where `cut` can find it.
+    address(store).put(
+        &json!({"token": token(store).get(), "url": url, "mcpUrl": format!("{url}/mcp"), "pid": std::process::id()}),
+    )?;
+    listening(&url);
+
+    let server =
+        Arc::new(Server { control: control.clone(), introduced: Mutex::default(), connections: AtomicUsize::new(0) });
+    std::thread::spawn(move || {
+        for stream in listener.incoming().flatten() {
+            if server.connections.load(Ordering::Relaxed) >= MOST_AT_ONCE {
+                wire::respond(&stream, &failure(503, "busy", "too many connections are open"));
+                continue;
+            }
+            server.connections.fetch_add(1, Ordering::Relaxed);
+            let server = server.clone();
+            std::thread::spawn(move || {
+                wire::respond(&stream, &server.handle(&stream).unwrap_or_else(|refusal| refusal));
+                wire::drain(&stream);
+                server.connections.fetch_sub(1, Ordering::Relaxed);
+            });
+        }
+    });
+    signals.forever().next();
+    address(store).clear();
+    Ok(())
+}
+
+fn is_local(host: &str) -> bool {
+    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
+    matches!(name.to_lowercase().as_str(), "127.0.0.1" | "localhost" | "[::1]")
+}
+
+impl Server {
+    fn handle(&self, stream: &TcpStream) -> std::result::Result<Response, Response> {
+        let mut request = Request::read(stream)?;
+        // A web page can reach 127.0.0.1, but not under these names.
+        if !request.header("host").is_some_and(is_local)
+            || request.header("origin").is_some_and(|origin| !origin.strip_prefix("http://").is_some_and(is_local))
+        {
+            return Err(failure(403, "forbidden", "Host and Origin must be this machine"));
+        }
+        let token = token(&self.control.store).get();
+        let given = request
+            .header("authorization")
+            .and_then(|value| value.split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        if token.is_empty() || !given.is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(token.as_bytes()).into()) {
+            return Err(failure(401, "unauthorized", "send the token of api.json as `Authorization: Bearer TOKEN`"));
+        }
+        let (body, cancelled) = (request.body()?, Arc::<AtomicBool>::default());
+        let client = |name: Option<&str>, tool: &Tool| {
+            let peer = || {
+                Processes::default().connected_from(stream.peer_addr().ok()?.port(), stream.local_addr().ok()?.port())
+            };
+            let own = (!tool.reads_only)
+                .then(peer)
+                .flatten()
+                .and_then(|pid| self.control.enclosing_agent(pid))
+                .map(|session| session.id);
+            let name = request.header("x-client-name").or(name).filter(|name| !name.is_empty()).unwrap_or("http");
+            as_client(&self.control, ClientId(Digest::of(&[&token]).0), name, own, cancelled.clone())
+        };
+
+        let (_working, finished) = mpsc::channel::<()>();
+        let (watched, flag) =
+            (stream.try_clone().map_err(|error| failure(503, "busy", &error.to_string()))?, cancelled.clone());
+        // A client cancels by hanging up.
+        std::thread::spawn(move || {
+            while finished.recv_timeout(Duration::from_millis(200)) == Err(mpsc::RecvTimeoutError::Timeout) {
+                let peeked =
+                    watched.set_read_timeout(Some(Duration::from_millis(1))).and_then(|()| watched.peek(&mut [0]));
+                flag.fetch_or(
+                    peeked.map_or_else(|error| error.kind() == std::io::ErrorKind::ConnectionReset, |count| count == 0),
+                    Ordering::Relaxed,
+                );
+            }
+        });
+        match (request.target.split('?').next(), request.method.as_str()) {
+            (Some("/mcp"), "POST") => self.mcp(&request, &body, client),
+            (Some("/mcp"), _) => Err(failure(405, "method_not_allowed", "MCP takes POST")),
+            _ => rest::handle(&request, &body, |tool| client(None, tool)),
+        }
+    }
+
+    fn mcp(
+        &self,
+        request: &Request,
+        body: &[u8],
+        client: impl Fn(Option<&str>, &Tool) -> Result<Control>,
+    ) -> std::result::Result<Response, Response> {
+        let message: Value = serde_json::from_slice(body)
+            .map_err(|_| Response(400, mcp::error(&Value::Null, mcp::BAD_JSON, "not JSON")))?;
+        let (id, stated, version) =
+            (&message["id"], request.header("mcp-protocol-version"), mcp::meta(&message, "protocolVersion").as_str());
+        let modern = version.is_some() || stated == Some(mcp::MODERN);
+        let decoded = |name: &str| match name.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
+            Some(encoded) => String::from_utf8(base64::engine::general_purpose::STANDARD.decode(encoded).ok()?).ok(),
+            None => Some(name.to_owned()),
+        };
+        let names_tool = message["method"] != "tools/call"
+            || request.header("mcp-name").and_then(decoded).as_deref() == message["params"]["name"].as_str();
+        if version.is_some()
+            && !id.is_null()
+            && !(stated == version && request.header("mcp-method") == message["method"].as_str() && names_tool)
+        {
+            return Err(Response(
+                400,
+                mcp::error(id, mcp::BAD_HEADER, "MCP-Protocol-Version, Mcp-Method and Mcp-Name must match the body"),
+            ));
+        }
+        if let Some(unknown) = stated.filter(|stated| !modern && !mcp::is_legacy(stated)) {
+            return Err(Response(400, mcp::unsupported(id, unknown)));
+        }
+
+        let name = {
+            let (mut introduced, named) = (
+                self.introduced.lock().unwrap_or_else(PoisonError::into_inner),
+                mcp::client_name(&message).map(str::to_owned),
+            );
+            if message["method"] == "initialize" {
+                introduced.clone_from(&named);
+            }
+            named.or(introduced.clone().filter(|_| !modern))
+        };
+        let Some(reply) = mcp::reply(&message, modern, |tool| client(name.as_deref(), tool)) else {
+            return Ok(Response(202, Value::Null));
+        };
+        let status = match reply["error"]["code"].as_i64() {
+            Some(mcp::NO_METHOD) if modern => 404,
+            Some(mcp::BAD_REQUEST | mcp::BAD_VERSION) => 400,
+            Some(mcp::BAD_PARAMETERS)
+                if modern && (version.is_none() || !mcp::meta(&message, "clientCapabilities").is_object()) =>
+            {
+                400
+            }
+            _ => 200,
+        };
+        Ok(Response(status, reply))
+    }
+}

@@ -1,0 +1,76 @@
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::Parser;
+
+use super::print;
+use crate::model::{Answer, Failure, Result};
+
+/// Ask the owner from a script, and print the answer
+#[derive(Parser)]
+#[command(
+    name = "ac-ask",
+    version,
+    after_long_help = "\
+Examples:
+  ac-ask 'Deploy?' && ./deploy
+  region=$(ac-ask 'Where to?' --option eu --option us)
+  make 2>&1 | ac-ask --notify
+  ac-ask --file report.pdf
+
+Exit status:
+  0  yes, answered, or sent
+  1  no, or failed
+  2  usage
+  5  ac-poll is not running
+  7  no answer came in time"
+)]
+pub struct Arguments {
+    /// The question or message; read from standard input if absent
+    #[arg(value_name = "TEXT")]
+    question: Option<String>,
+    /// Offer this choice, and print the one that is picked
+    #[arg(long = "option", value_name = "A", allow_hyphen_values = true)]
+    options: Vec<String>,
+    /// Take an answer in words
+    #[arg(long)]
+    text: bool,
+    /// Only tell, and wait for no answer
+    #[arg(long, conflicts_with_all = ["options", "text", "timeout"])]
+    notify: bool,
+    /// Send this file; with no question, nothing is asked
+    #[arg(long, value_name = "F")]
+    file: Option<PathBuf>,
+    /// Give up after this long [default: answers.reply_timeout]
+    #[arg(long, value_name = "SECONDS", value_parser = super::seconds)]
+    timeout: Option<Duration>,
+}
+
+pub fn main() -> ExitCode {
+    super::execute(run)
+}
+
+fn run(arguments: Arguments) -> Result<()> {
+    let control = super::control()?;
+    let only_tells = arguments.notify || (arguments.file.is_some() && arguments.question.is_none());
+    let question = match arguments.question {
+        Some(question) => question,
+        None if arguments.file.is_some() || std::io::stdin().is_terminal() => String::new(),
+        // A build's output has colours, which would show as noise.
+        None => crate::model::Screen::parse(&super::read_input(16)?).text(),
+    };
+    if only_tells || arguments.file.is_some() {
+        control.notify_owner(if only_tells { &question } else { "" }, arguments.file.as_deref())?;
+    }
+    if only_tells {
+        return Ok(());
+    }
+    super::cancel_on_signals(&control)?;
+    match control.ask(&question, &arguments.options, arguments.text, arguments.timeout)? {
+        Answer::Picks(picks) => picks.iter().flat_map(|pick| pick.all()).try_for_each(print),
+        Answer::Deny(words) => print(words.as_deref().unwrap_or("no")).and(Failure::Failed.err("")),
+        Answer::Allow | Answer::AllowSession => print("yes"),
+    }
+}

@@ -1,0 +1,266 @@
+use std::path::PathBuf;
+use std::process::{Command as Process, ExitCode};
+
+use clap::{Parser, Subcommand, ValueEnum};
+use serde_json::{Value, json};
+
+use super::{manual, note, print, print_json};
+use crate::agent::Agent;
+use crate::chat::lists;
+use crate::config::{Config, Paths};
+use crate::control::{Control, Right};
+use crate::install::service::Manager;
+use crate::install::{self, doctor, hooks};
+use crate::model::{Context, Entry, Failure, Logged, Result, text};
+
+/// Show and change how ac-tools is set up
+#[derive(Parser)]
+#[command(
+    name = "ac-ctl",
+    version,
+    after_long_help = "\
+Examples:
+  ac-ctl away on
+  ac-ctl config set answers.auto_approve safe
+  ac-ctl hooks install claude
+  ac-ctl doctor
+
+Exit status:
+  0  done, or all is well
+  1  failed, or a check did
+  2  usage
+  3  refused beneath an agent"
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Print JSON Lines
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show the mode, whether ac-poll runs, and what waits
+    Status,
+    /// Say that you are away or back, or print which
+    Away {
+        #[arg(value_parser = ["on", "off"])]
+        mode: Option<String>,
+    },
+    /// Print all the settings in force, or get or set one
+    Config {
+        #[command(subcommand)]
+        action: Option<Setting>,
+    },
+    /// Manage the hooks in the agents' own settings
+    Hooks {
+        action: Manage,
+        /// [default: each one that is on this machine]
+        agent: Option<String>,
+    },
+    /// Manage ac-poll as a systemd user unit or a launchd agent
+    Service {
+        action: Manage,
+        /// [default: this system's own]
+        #[arg(long)]
+        manager: Option<Manager>,
+    },
+    /// Install the man pages and shell completions, or remove them
+    Manual {
+        action: Manage,
+        /// [default: ~/.local/share]
+        #[arg(long, value_name = "DIR")]
+        into: Option<PathBuf>,
+    },
+    /// Check what the running ac-poll has, and name the fix for each failure
+    Doctor {
+        /// Try the terminal instead, in a scratch tab
+        #[arg(long)]
+        terminal: bool,
+    },
+    /// Show who answered what, when and from where
+    Log {
+        /// The last N entries
+        #[arg(short = 'n', long, value_name = "N", default_value_t = 200)]
+        lines: usize,
+    },
+    /// Remove the hooks, the service, the manual and the secrets
+    Uninstall {
+        /// Delete the settings and the state directory too
+        #[arg(long)]
+        purge: bool,
+    },
+}
+
+#[derive(Subcommand)]
+enum Setting {
+    /// Print one value
+    Get { key: String },
+    /// Set one value, keeping the file's comments
+    Set {
+        key: String,
+        /// TOML; anything else is taken as a string
+        #[arg(allow_hyphen_values = true)]
+        value: String,
+    },
+    /// Print where the settings are
+    Path,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Manage {
+    Install,
+    Uninstall,
+    Status,
+}
+
+pub fn main() -> ExitCode {
+    super::execute(run)
+}
+
+fn run(Arguments { command, json }: Arguments) -> Result<()> {
+    // What finds or repairs broken settings has to run with them.
+    let copes = matches!(
+        command,
+        Command::Doctor { .. }
+            | Command::Log { .. }
+            | Command::Uninstall { .. }
+            | Command::Config { action: Some(Setting::Set { .. } | Setting::Path) }
+    );
+    let control = super::control().or_else(|error| {
+        if copes { Ok(Control::new(Paths::from_environment(), Config::default())?.as_command()) } else { Err(error) }
+    })?;
+    match command {
+        Command::Status if json => {
+            let (store, waiting) = (&control.store, control.waiting().len());
+            print_json(
+                &json!({"away": store.is_away(), "poll": store.poller(), "in_touch": store.is_in_touch(), "waiting": waiting}),
+            )
+        }
+        Command::Status => print(lists::status(&control)),
+        Command::Away { mode: Some(mode) } => control.set_away(mode == "on"),
+        Command::Away { mode: None } => print(if control.store.is_away() { "on" } else { "off" }),
+        Command::Config { action } => configure(&control, action, json),
+        Command::Hooks { action, agent } => manage_hooks(&control, action, agent.as_deref(), json),
+        Command::Service { action, manager } => manage_service(&control, action, manager.unwrap_or_default(), json),
+        Command::Manual { action, into } => {
+            let root = into.unwrap_or_else(manual::usual_place);
+            match action {
+                Manage::Install => {
+                    manual::install(&root).map(|()| note(format_args!("Installed under {}.", text::tilde(&root))))
+                }
+                Manage::Uninstall => manual::uninstall(&root),
+                Manage::Status => print(if manual::is_installed(&root)? { "installed" } else { "not installed" }),
+            }
+        }
+        Command::Doctor { terminal } => {
+            let checks = if terminal { doctor::try_terminal(&control) } else { doctor::examine(&control) };
+            checks.iter().try_for_each(|check| if json { print_json(check) } else { print(check) })?;
+            if checks.iter().all(|check| check.ok) { Ok(()) } else { Failure::Failed.err("") }
+        }
+        Command::Log { lines } => {
+            let journal = control.store.journal();
+            journal[journal.len().saturating_sub(lines)..]
+                .iter()
+                .try_for_each(|entry| if json { print_json(entry) } else { print(describe(entry)) })
+        }
+        Command::Uninstall { purge } => uninstall(&control, purge),
+    }
+}
+
+fn configure(control: &Control, action: Option<Setting>, json: bool) -> Result<()> {
+    match action {
+        None if json => print_json(&*control.config),
+        None => {
+            print(toml_edit::ser::to_string_pretty(&*control.config).context("cannot print the settings")?.trim_end())
+        }
+        Some(Setting::Path) => print(control.paths.config.display()),
+        Some(Setting::Get { key }) => match json!(*control.config).pointer(&format!("/{}", key.replace('.', "/"))) {
+            Some(Value::String(text)) if !json => print(text),
+            Some(value) => print(value),
+            None => Failure::Usage.err(format!("`{key}` is no setting; `ac-ctl config` lists them")),
+        },
+        // `true` is a boolean for most keys, and a command for some.
+        Some(Setting::Set { key, value }) => match value.parse::<toml_edit::Value>() {
+            Ok(typed) => control
+                .set_setting(&key, typed)
+                .or_else(|error| control.set_setting(&key, value.into()).map_err(|_| error)),
+            Err(_) => control.set_setting(&key, value.into()),
+        },
+    }
+}
+
+fn hooked_agents(control: &Control) -> Vec<&dyn Agent> {
+    control.agents.all().filter(|agent| agent.home(&crate::config::variable).is_some()).collect()
+}
+
+fn manage_hooks(control: &Control, action: Manage, agent: Option<&str>, json: bool) -> Result<()> {
+    let agents = match (agent, action) {
+        (Some(name), _) => vec![control.agents.named(name)?],
+        (None, Manage::Install) => Some(hooks::present(control))
+            .filter(|present| !present.is_empty())
+            .unwrap_or(vec![control.agents.named(crate::agent::DEFAULT)?]),
+        (None, _) => hooked_agents(control),
+    };
+    let manage = |agent: &dyn Agent| match action {
+        Manage::Install => hooks::install(control, agent).map(note),
+        Manage::Uninstall => hooks::uninstall(control, agent, false).map(|reports| reports.into_iter().for_each(note)),
+        Manage::Status => match hooks::standing(control, agent)? {
+            (standing, file) if json => print_json(&json!({"agent": agent.name(), "status": standing, "file": file})),
+            (standing, file) => print(format_args!("{:9} {standing:14} {}", agent.name(), text::tilde(&file))),
+        },
+    };
+    // One agent's broken file does not stop the others.
+    agents.into_iter().map(manage).fold(Ok(()), Result::and)
+}
+
+fn manage_service(control: &Control, action: Manage, manager: Manager, json: bool) -> Result<()> {
+    match action {
+        Manage::Install => manager.install(control).map(note),
+        Manage::Uninstall => manager.uninstall(control).map(|report| report.into_iter().for_each(note)),
+        Manage::Status => {
+            let status = if !manager.file().exists() {
+                "not installed"
+            } else if manager.is_active() {
+                "running"
+            } else {
+                "stopped"
+            };
+            if json { print_json(&json!({"status": status, "file": manager.file()})) } else { print(status) }
+        }
+    }
+}
+
+fn uninstall(control: &Control, purge: bool) -> Result<()> {
+    control.may(Right::Configure, None)?;
+    Manager::default().uninstall(control)?.into_iter().for_each(note);
+    for agent in hooked_agents(control) {
+        hooks::uninstall(control, agent, true)?.into_iter().for_each(note);
+    }
+    manual::uninstall(&manual::usual_place())?;
+    // Only ac-poll can reach the keyring. It says so itself if there is none.
+    let _ = Process::new(install::sibling("ac-poll")?).args(control.paths.pinned()).arg("forget").status();
+    let Paths { config, state } = &*control.paths;
+    if !purge {
+        note(format_args!("{} and {} are kept; --purge deletes them.", text::tilde(config), text::tilde(state)));
+        return Ok(());
+    }
+    let _ = std::fs::remove_file(config).and_then(|()| config.parent().map_or(Ok(()), std::fs::remove_dir));
+    std::fs::remove_dir_all(state).context(format_args!("cannot delete {}", state.display()))
+}
+
+fn describe(entry: &Entry) -> String {
+    let what = match &entry.what {
+        Logged::Asked { request, kind, summary } => format!("{request} asked ({kind}): {summary}"),
+        Logged::Closed { request, outcome, by: Some(by) } => format!("{request} {outcome}, by {by}"),
+        Logged::Closed { request, outcome, by: None } => format!("{request} {outcome}"),
+        Logged::Acted { action, by } => format!("{by} {action}"),
+        Logged::Problem { message } => format!("problem: {message}"),
+    };
+    text::visible(&format!(
+        "{}  {}  {what}",
+        entry.at.local().strftime("%F %T"),
+        entry.session.as_deref().unwrap_or("-")
+    ))
+}
