@@ -74,7 +74,7 @@ impl Transcript {
 
 impl Page {
     fn restart(&mut self) {
-        *self = Self { keep: self.keep, lines: VecDeque::from([Vec::new()]), begun: true, ..Self::default() };
+        *self = Self { keep: self.keep, lines: VecDeque::from([Vec::new()]), begun: true, marked: self.marked, ..Self::default() };
     }
 
     fn line_feed(&mut self) {
@@ -105,8 +105,11 @@ impl Page {
     fn set_mode(&mut self, mode: u16, on: bool) {
         match (mode, on) {
             (2004, false) if !self.marked => {
-                self.restart();
                 self.marked = true;
+                // bash ends the echoed line before this mark, and zsh after it.
+                if self.begun {
+                    self.restart();
+                }
             }
             // A multi-line command, or a program with its own editor: more is to come.
             (2004, false) => (self.end, self.mark) = (None, None),

@@ -55,6 +55,7 @@ fn conversation(screen: &Screen, lines: &[&str], edge: usize) -> Reading {
     let text = rows.join("\n").trim().to_owned();
     let (draft, suggestion) = if text.starts_with("Ask anything") { (String::new(), Some(text)) } else { (text, None) };
 
+    let completion = menu::completion(&lines[top..edge], "┃ /");
     let footer = flowed(&lines[edge + 1..]).replace(['■', '⬝'], " ");
     let spinning = lines.get(edge + 1).is_some_and(|line| line.trim_start().starts_with(['■', '⬝']));
     let long_wait = footer.contains("[retrying")
@@ -63,12 +64,12 @@ fn conversation(screen: &Screen, lines: &[&str], edge: usize) -> Reading {
         Reading { resume: Resume::Its, ..Reading::trouble(State::Limited, "opencode.long-retry", &footer) }
     } else if spinning || mentions(&footer, &["esc interrupt", "again to interrupt", "[retrying"]) {
         Reading::new(State::Working, "opencode.footer")
-    } else if let Some(error) = error(screen, &lines[..top], style_of(&screen.rows[edge], "╹")) {
+    } else if let Some(error) = error(screen, &lines[..top], style_of(&screen.rows[edge], "╹")).filter(|_| completion.is_none()) {
         Reading::trouble(State::Error, "opencode.error-block", &error)
     } else {
         Reading::new(State::Idle, "opencode.input-box")
     };
-    let completion = menu::completion(&lines[top..edge], "┃ /");
+    
     reading.with_input(InputBox { draft, suggestion, completion, shell_mode, can_stash: false })
 }
 

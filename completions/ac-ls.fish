@@ -1,0 +1,5 @@
+complete -c ac-ls -l agents -d 'Only coding agents'
+complete -c ac-ls -l follow -d 'Go on, and print each change; a session that has gone has the state `ended`'
+complete -c ac-ls -l json -d 'Print JSON Lines'
+complete -c ac-ls -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c ac-ls -s V -l version -d 'Print version'

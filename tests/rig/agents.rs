@@ -1,0 +1,57 @@
+//! The real agents, each with no account, against a scripted model on loopback.
+
+use std::net::{TcpListener, TcpStream};
+
+use serde_json::json;
+
+use super::{Rig, Running, fixture, until};
+
+impl Rig {
+    /// Points `agent` at a scripted model, and installs its hooks.
+    pub fn model(&self, agent: &str) -> Running {
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let (url, project) = (format!("http://127.0.0.1:{port}"), self.home.join("project").display().to_string());
+        self.write("requests/.keep", "");
+        let (script, log) = if agent == "claude" { ("claude/mock_model.py", "requests.jsonl") } else { ("other_mock_model.py", "requests") };
+        let mut python = self.command(&["python3", &fixture(script).to_string_lossy(), &port.to_string(), &self.home.join(log).to_string_lossy()]);
+        let model = Running(Some(python.spawn().unwrap()));
+        match agent {
+            "claude" => {
+                self.write(".claude.json", json!({"hasCompletedOnboarding": true, "projects": {project: {"hasTrustDialogAccepted": true}}}).to_string());
+                self.set("ANTHROPIC_BASE_URL", url);
+                [("CLAUDE_CODE_OAUTH_TOKEN", "dummy"), ("DISABLE_AUTOUPDATER", "1"), ("CLAUDE_CODE_MAX_RETRIES", "0")].iter().for_each(|(name, value)| self.set(name, value));
+            }
+            "codex" => {
+                let settings = "model = 'mock'\nmodel_provider = 'mock'\napproval_policy = 'on-request'\nsandbox_mode = 'read-only'\ncheck_for_update_on_startup = false";
+                let provider = format!("[model_providers.mock]\nname = 'Mock'\nbase_url = '{url}/v1'\nwire_api = 'responses'\nrequest_max_retries = 0");
+                self.write(".codex/config.toml", format!("{settings}\n{provider}\n[projects.'{project}']\ntrust_level = 'trusted'\n"));
+            }
+            "gemini" => {
+                let general = json!({"enableAutoUpdate": false, "enableAutoUpdateNotification": false});
+                self.write(".gemini/settings.json", json!({"security": {"auth": {"selectedType": "gemini-api-key"}}, "general": general, "privacy": {"usageStatisticsEnabled": false}}).to_string());
+                self.write(".gemini/trustedFolders.json", json!({project: "TRUST_FOLDER"}).to_string());
+                self.set("GEMINI_API_KEY", "dummy");
+                self.set("GOOGLE_GEMINI_BASE_URL", url);
+            }
+            _ => {
+                let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": format!("{url}/v1"), "apiKey": "dummy"}, "models": {"one": {}}});
+                self.write(".config/opencode/opencode.json", json!({"model": "mock/one", "autoupdate": false, "permission": {"bash": "ask"}, "provider": {"mock": provider}}).to_string());
+                self.set("npm_config_offline", "true");
+                self.set("OPENCODE_DISABLE_MODELS_FETCH", "1");
+            }
+        }
+        self.run(&["ac-ctl", "hooks", "install", agent]).ok();
+        until("the model", || TcpStream::connect(("127.0.0.1", port)).ok());
+        model
+    }
+
+    /// Starts a line in a shell, as a user would. Returns the pane, and the agent's number.
+    pub fn launch(&self, line: &str) -> (String, String) {
+        let pane = self.shell("bash");
+        self.tmux(&["send-keys", "-t", &pane, line, "Enter"]);
+        let number = super::within(120, line, || {
+            self.sessions().into_iter().find(|session| session["pane"] == *pane && !session["agent"].is_null() && session["state"] != "unknown")
+        })["number"].to_string();
+        (pane, number)
+    }
+}

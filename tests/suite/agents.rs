@@ -1,0 +1,134 @@
+//! The real Codex, OpenCode and Gemini CLI, and an agent declared in the settings.
+
+use crate::rig::{Rig, until, within};
+
+pub fn allow_and_deny(rig: &Rig, pane: &str, number: &str) {
+    let phone = &rig.phone;
+    phone.say(&format!("/run {number} SAY: ready"));
+    phone.reply(&phone.sees("\n\nready"), "BASH: touch allowed");
+    let card = phone.card("touch allowed", "Allow");
+    phone.tap(&card, "Allow");
+    rig.await_file("project/allowed");
+    phone.becomes(&card, "Allowed");
+
+    rig.await_state(pane, "done");
+    phone.say(&format!("/run {number} BASH: touch denied"));
+    let card = phone.card("touch denied", "Deny");
+    phone.tap(&card, "Deny");
+    phone.becomes(&card, "Denied");
+    rig.await_state(pane, "done|idle");
+    assert!(!rig.has("project/denied") && phone.with("touch denied").iter().filter(|sent| sent.text.contains('🔐')).count() == 1);
+}
+
+fn ask_and_stop(rig: &Rig, pane: &str, number: &str) {
+    let phone = &rig.phone;
+    phone.say(&format!("/run {number} ASK"));
+    phone.tap(&phone.card("Which database", "SQLite"), "SQLite");
+    until("the answer", || phone.with("Tool result").into_iter().find(|sent| sent.text.contains("SQLite")));
+    rig.await_state(pane, "done");
+    rig.run(&["ac-send", number, "SLOW 300"]).ok();
+    until("work", || rig.screen(pane).contains("esc ").then_some(()));
+    phone.say(&format!("/stop {number}"));
+    rig.await_state(pane, "idle|done");
+}
+
+fn resumes_once(rig: &Rig, number: &str, seconds: u32) {
+    rig.run(&["ac-send", number, &format!("LIMIT {seconds}")]).ok();
+    rig.phone.card("usage limit", "Cancel the resume");
+    within(600, "the resume", || rig.phone.with("usage limit has reset").pop());
+    rig.phone.sees("\n\nOK.");
+    rig.phone.sees("no session is stalled");
+    assert_eq!(rig.phone.with("usage limit has reset").len(), 1);
+}
+
+/// Its review of new hooks is a menu like any other.
+fn codex(rig: &Rig, line: &str) -> (String, String) {
+    let (pane, number) = rig.launch(line);
+    rig.phone.tap(&rig.phone.card("Hooks need review", "Trust all"), "Trust all");
+    rig.await_state(&pane, "idle");
+    (pane, number)
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn codex_goes_through_the_loop() {
+    let rig = Rig::new();
+    let (_model, _poll) = (rig.model("codex"), rig.poll());
+    let (pane, number) = codex(&rig, "codex --no-daemon");
+    allow_and_deny(&rig, &pane, &number);
+    rig.run(&["ac-send", &number, "--keys", "shift-tab"]).ok();
+    ask_and_stop(&rig, &pane, &number);
+    resumes_once(&rig, &number, 5);
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn codex_sessions_on_one_server_are_never_mixed() {
+    let rig = Rig::new();
+    let (_model, _poll) = (rig.model("codex"), rig.poll());
+    let sessions = [codex(&rig, "codex"), rig.launch("codex")];
+    rig.away();
+    for (_, number) in sessions.iter().rev() {
+        rig.run(&["ac-send", number, &format!("BASH: touch file{number}")]).ok();
+    }
+    for (pane, number) in &sessions {
+        let card = rig.phone.card(&format!("touch file{number}"), "Allow");
+        assert!(card.text.contains(&format!("#{number} ")), "{}", card.text);
+        rig.phone.tap(&card, "Allow");
+        rig.await_file(&format!("project/file{number}"));
+        rig.await_state(pane, "done");
+    }
+    assert_eq!(rig.sessions().len(), 2);
+    rig.run(&["codex", "app-server", "daemon", "stop"]);
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn opencode_goes_through_the_loop() {
+    let rig = Rig::new();
+    let (_model, _poll) = (rig.model("opencode"), rig.poll());
+    let (pane, number) = rig.launch("opencode");
+    allow_and_deny(&rig, &pane, &number);
+    ask_and_stop(&rig, &pane, &number);
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn gemini_goes_through_the_loop() {
+    let rig = Rig::new();
+    let (_model, _poll) = (rig.model("gemini"), rig.poll());
+    let (pane, number) = rig.launch("gemini");
+    allow_and_deny(&rig, &pane, &number);
+    rig.run(&["ac-send", &number, "SLOW 4"]).ok();
+    rig.await_screen(&pane, "esc to cancel");
+    assert_eq!(rig.run(&["ac-send", &number, "SAY: afterwards"]).ok(), "queued");
+    rig.phone.sees("\n\nafterwards");
+    ask_and_stop(&rig, &pane, &number);
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn gemini_is_resumed_after_a_limit() {
+    let rig = Rig::new();
+    let (_model, _poll) = (rig.model("gemini"), rig.poll());
+    // It sits out a delay of up to five minutes by itself.
+    resumes_once(&rig, &rig.launch("gemini").1, 301);
+}
+
+#[test]
+fn a_declared_agent_is_watched_and_answered_by_its_keys() {
+    let rig = Rig::new();
+    rig.script("helper", "while read -p '> ' line; do case $line in\nask) read -p 'Apply? (y/n) ' a; touch $a;;\nspin) read -p 'Thinking... ';;\n*) read -p \"$line ~\";; esac; done");
+    rig.configure("[agents.helper]\napprove = ['y', 'enter']\ndeny = ['n', 'enter']\n[attention]\nstuck_after = 2\nclassifier_command = 'cat > ~/asked; echo Question.'\n");
+    let _poll = rig.poll();
+    let (pane, number) = rig.launch("helper");
+    rig.run(&["ac-send", &number, "ask"]).ok();
+    rig.phone.tap(&rig.phone.card("Apply?", "Allow"), "Allow");
+    rig.await_file("project/y");
+    rig.run(&["ac-send", &number, "spin"]).ok();
+    rig.phone.tap(&rig.phone.card("nothing has changed", "Enter"), "Enter");
+    rig.await_state(&pane, "done|idle");
+    rig.run(&["ac-send", &number, "token=abcdef123456"]).ok();
+    rig.phone.sees("waiting for you");
+    assert!(rig.read("asked").contains("token=•") && rig.requests().is_empty());
+}

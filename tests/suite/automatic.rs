@@ -1,0 +1,79 @@
+//! What is answered with nobody asking, and what never is.
+
+use serde_json::{Value, json};
+
+use crate::cards::{bash, stop};
+use crate::rig::{Rig, payload, until};
+
+#[test]
+fn approval_covers_only_its_level() {
+    let rig = Rig::new();
+    let (agent, project) = (rig.agent(), rig.home.join("project"));
+    std::os::unix::fs::symlink("/var", project.join("out")).unwrap();
+    let write = |path: &str| {
+        let mut request = payload("permission-request-write");
+        request["tool_input"]["file_path"] = json!(project.join(path));
+        request
+    };
+    let is_allowed = |request: &Value| {
+        let mut request = request.clone();
+        request["cwd"] = json!(project);
+        let mut hook = rig.hook(&agent, &request);
+        until("a verdict", || if hook.is_running() { rig.requests().pop().map(|_| false) } else { Some(true) })
+    };
+    // With whether `safe` and `all` allow it.
+    let cases = [
+        (write("src/new.rs"), true, true),
+        (bash("git status"), true, true),
+        (bash("npm install"), false, true),
+        (write("out/x"), false, true),
+        (write(".git/config"), false, true),
+        (bash("cat ../notes"), false, true),
+        (write(".env"), false, false),
+        (write(".claude/settings.json"), false, false),
+        (write("../.config/ac-tools/config.toml"), false, false),
+        (bash("git push --force"), false, false),
+        (bash("ls  deploy"), false, false),
+        (payload("permission-request-exit-plan-mode"), false, false),
+        (payload("permission-request-ask-user-question-single"), false, false),
+    ];
+    rig.configure("[answers]\nauto_approve = 'all'\n");
+    assert!(!is_allowed(&cases[0].0), "never while present");
+    rig.away();
+    for level in ["safe", "all"] {
+        rig.configure(&format!("[answers]\nnever_auto_approve = ['ls deploy']\n[projects.p]\npath = '~/project'\nauto_approve = '{level}'\n"));
+        for (request, safe, all) in &cases {
+            assert_eq!(is_allowed(request), if level == "safe" { *safe } else { *all }, "{level}: {}", request["tool_input"]);
+        }
+    }
+}
+
+#[test]
+fn it_continues_three_times_and_keeps_the_machine_awake() {
+    let rig = Rig::new();
+    // Draws Claude Code's input box, and ends every turn with the same question.
+    rig.write("stop.json", stop("Part done. Shall I continue?").to_string());
+    rig.script("claude", "box() { printf '\\e[H\\e[2J────\\n❯ %s\\n────\\n' \"$1\"; }\nstty -icanon -echo; line=; box\nwhile IFS= read -rn1 c; do if [ -n \"$c\" ]; then line+=$c; box \"$line\"; else echo $line >> ~/prompts; line=; box; ac-hook < ~/stop.json; fi; done");
+    let poll = rig.poll();
+    let (_, number) = rig.launch("claude");
+    rig.away();
+    rig.await_file("awake");
+    rig.run(&["ac-send", &number, "start"]).ok();
+    until("a question for the owner", || rig.phone.with("Shall I continue").into_iter().find(|sent| sent.is_loud()));
+    assert_eq!(rig.read("prompts"), "start\ncontinue\ncontinue\ncontinue\n");
+    assert!(!rig.phone.sees("Automatically sent").is_loud());
+    drop(poll);
+    until("sleep to be allowed", || (!rig.has("awake")).then_some(()));
+}
+
+#[test]
+fn a_failed_anchor_is_reported() {
+    let rig = Rig::new();
+    rig.script("claude", "echo not logged in >&2; exit 1");
+    let _poll = rig.poll();
+    assert!(rig.run(&["ac-anchor", "--dry-run"]).ok().contains("would ping haiku"));
+    assert_eq!(rig.run(&["ac-anchor"]).code, 1);
+    rig.phone.sees("not logged in");
+    rig.hook(&rig.agent(), &payload("user-prompt-submit")).finish().ok();
+    assert!(rig.run(&["ac-anchor"]).ok().contains("Skipped"));
+}
