@@ -72,11 +72,15 @@ impl Agent for Declared {
             }
             return Reading::dialog(if permits { State::Permission } else { State::Menu }, "generic.menu", dialog);
         }
-        let reading = if mentions(&recent, &BUSY) || recent.contains(|c| ('\u{2801}'..='\u{28ff}').contains(&c)) {
+        // Above a prompt, the same words are history.
+        let at_prompt = last.ends_with(['>', '❯', '›', '$']);
+        let reading = if !at_prompt
+            && (mentions(&recent, &BUSY) || recent.contains(|c| ('\u{2801}'..='\u{28ff}').contains(&c)))
+        {
             Reading::new(State::Working, "generic.spinner")
         } else if limit::is_limit(&recent) {
             Reading::trouble(State::Limited, "generic.limit", &recent)
-        } else if last.ends_with(['>', '❯', '›', '$']) {
+        } else if at_prompt {
             Reading::new(State::Idle, "generic.prompt")
         } else {
             Reading::new(State::Unknown, "generic.unsure")

@@ -74,7 +74,13 @@ impl Transcript {
 
 impl Page {
     fn restart(&mut self) {
-        *self = Self { keep: self.keep, lines: VecDeque::from([Vec::new()]), begun: true, marked: self.marked, ..Self::default() };
+        *self = Self {
+            keep: self.keep,
+            lines: VecDeque::from([Vec::new()]),
+            begun: true,
+            marked: self.marked,
+            ..Self::default()
+        };
     }
 
     fn line_feed(&mut self) {

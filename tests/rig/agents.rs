@@ -12,19 +12,39 @@ impl Rig {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let (url, project) = (format!("http://127.0.0.1:{port}"), self.home.join("project").display().to_string());
         self.write("requests/.keep", "");
-        let (script, log) = if agent == "claude" { ("claude/mock_model.py", "requests.jsonl") } else { ("other_mock_model.py", "requests") };
-        let mut python = self.command(&["python3", &fixture(script).to_string_lossy(), &port.to_string(), &self.home.join(log).to_string_lossy()]);
+        let (script, log) = if agent == "claude" {
+            ("claude/mock_model.py", "requests.jsonl")
+        } else {
+            ("other_mock_model.py", "requests")
+        };
+        let mut python = self.command(&[
+            "python3",
+            &fixture(script).to_string_lossy(),
+            &port.to_string(),
+            &self.home.join(log).to_string_lossy(),
+        ]);
         let model = Running(Some(python.spawn().unwrap()));
         match agent {
             "claude" => {
-                self.write(".claude.json", json!({"hasCompletedOnboarding": true, "projects": {project: {"hasTrustDialogAccepted": true}}}).to_string());
+                self.write(
+                    ".claude.json",
+                    json!({"hasCompletedOnboarding": true, "projects": {project: {"hasTrustDialogAccepted": true}}})
+                        .to_string(),
+                );
                 self.set("ANTHROPIC_BASE_URL", url);
-                [("CLAUDE_CODE_OAUTH_TOKEN", "dummy"), ("DISABLE_AUTOUPDATER", "1"), ("CLAUDE_CODE_MAX_RETRIES", "0")].iter().for_each(|(name, value)| self.set(name, value));
+                [("CLAUDE_CODE_OAUTH_TOKEN", "dummy"), ("DISABLE_AUTOUPDATER", "1"), ("CLAUDE_CODE_MAX_RETRIES", "0")]
+                    .iter()
+                    .for_each(|(name, value)| self.set(name, value));
             }
             "codex" => {
                 let settings = "model = 'mock'\nmodel_provider = 'mock'\napproval_policy = 'on-request'\nsandbox_mode = 'read-only'\ncheck_for_update_on_startup = false";
-                let provider = format!("[model_providers.mock]\nname = 'Mock'\nbase_url = '{url}/v1'\nwire_api = 'responses'\nrequest_max_retries = 0");
-                self.write(".codex/config.toml", format!("{settings}\n{provider}\n[projects.'{project}']\ntrust_level = 'trusted'\n"));
+                let provider = format!(
+                    "[model_providers.mock]\nname = 'Mock'\nbase_url = '{url}/v1'\nwire_api = 'responses'\nrequest_max_retries = 0"
+                );
+                self.write(
+                    ".codex/config.toml",
+                    format!("{settings}\n{provider}\n[projects.'{project}']\ntrust_level = 'trusted'\n"),
+                );
             }
             "gemini" => {
                 let general = json!({"enableAutoUpdate": false, "enableAutoUpdateNotification": false});
@@ -50,8 +70,11 @@ impl Rig {
         let pane = self.shell("bash");
         self.tmux(&["send-keys", "-t", &pane, line, "Enter"]);
         let number = super::within(120, line, || {
-            self.sessions().into_iter().find(|session| session["pane"] == *pane && !session["agent"].is_null() && session["state"] != "unknown")
-        })["number"].to_string();
+            self.sessions().into_iter().find(|session| {
+                session["pane"] == *pane && !session["agent"].is_null() && session["state"] != "unknown"
+            })
+        })["number"]
+            .to_string();
         (pane, number)
     }
 }

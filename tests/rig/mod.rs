@@ -167,13 +167,21 @@ impl Rig {
 
     /// `more` starts inside the `telegram` table.
     pub fn configure(&self, more: &str) {
-        let chats = if more.contains("allowed_chat_ids") { String::new() } else { format!("allowed_chat_ids = [{OWNER}]\n") };
-        self.write(".config/ac-tools/config.toml", format!("[telegram]\n{chats}api_url = \"{}\"\n{more}", self.phone.url));
+        let chats =
+            if more.contains("allowed_chat_ids") { String::new() } else { format!("allowed_chat_ids = [{OWNER}]\n") };
+        self.write(
+            ".config/ac-tools/config.toml",
+            format!("[telegram]\n{chats}api_url = \"{}\"\n{more}", self.phone.url),
+        );
     }
 
     pub fn command(&self, words: &[&str]) -> Command {
         let mut command = Command::new(words[0]);
-        command.args(&words[1..]).env_clear().envs(self.environment.borrow().clone()).current_dir(self.home.join("project"));
+        command
+            .args(&words[1..])
+            .env_clear()
+            .envs(self.environment.borrow().clone())
+            .current_dir(self.home.join("project"));
         command
     }
 
@@ -254,7 +262,11 @@ impl Rig {
 
     #[track_caller]
     pub fn await_state(&self, pane: &str, state: &str) -> Value {
-        until(state, || self.sessions().into_iter().find(|session| session["pane"] == pane && state.split('|').any(|state| session["state"] == state)))
+        until(state, || {
+            self.sessions()
+                .into_iter()
+                .find(|session| session["pane"] == pane && state.split('|').any(|state| session["state"] == state))
+        })
     }
 
     #[track_caller]
@@ -267,9 +279,17 @@ impl Drop for Rig {
     fn drop(&mut self) {
         if std::thread::panicking() {
             let panes = self.run(&["tmux", "list-panes", "-a", "-F", "#{pane_id}"]).out;
-            panes.lines().for_each(|pane| eprintln!("--- {pane}\n{}", self.run(&["tmux", "capture-pane", "-p", "-t", pane]).out));
+            panes.lines().for_each(|pane| {
+                eprintln!("--- {pane}\n{}", self.run(&["tmux", "capture-pane", "-p", "-t", pane]).out)
+            });
             eprintln!("--- log\n{}\n--- chat", self.run(&["ac-ctl", "log", "-n", "15"]).out);
-            self.phone.messages().iter().rev().take(6).rev().for_each(|sent| eprintln!("{:.500} {:?}", sent.text, sent.labels()));
+            self.phone
+                .messages()
+                .iter()
+                .rev()
+                .take(6)
+                .rev()
+                .for_each(|sent| eprintln!("{:.500} {:?}", sent.text, sent.labels()));
         }
         self.run(&["tmux", "kill-server"]);
         self.run(&["tmux", "-S", &self.home.join("iterm.sock").to_string_lossy(), "kill-server"]);

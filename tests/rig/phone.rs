@@ -34,7 +34,12 @@ pub struct Sent {
 
 impl Sent {
     fn buttons(&self) -> Vec<&Value> {
-        self.fields["reply_markup"]["inline_keyboard"].as_array().into_iter().flatten().flat_map(|row| row.as_array().unwrap()).collect()
+        self.fields["reply_markup"]["inline_keyboard"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .flat_map(|row| row.as_array().unwrap())
+            .collect()
     }
 
     pub fn labels(&self) -> Vec<&str> {
@@ -71,7 +76,11 @@ pub struct Phone {
 type Answer = Result<Value, (u16, &'static str)>;
 
 fn chat(id: i64) -> Value {
-    if id < 0 { json!({"id": id, "type": "supergroup", "is_forum": true}) } else { json!({"id": id, "type": "private"}) }
+    if id < 0 {
+        json!({"id": id, "type": "supergroup", "is_forum": true})
+    } else {
+        json!({"id": id, "type": "private"})
+    }
 }
 
 fn user(id: i64) -> Value {
@@ -114,7 +123,12 @@ impl Phone {
 
     /// The messages with this text, other than the board.
     pub fn with(&self, text: &str) -> Vec<Sent> {
-        self.world().messages.iter().filter(|sent| sent.text.contains(text) && !sent.text.contains("last contact")).cloned().collect()
+        self.world()
+            .messages
+            .iter()
+            .filter(|sent| sent.text.contains(text) && !sent.text.contains("last contact"))
+            .cloned()
+            .collect()
     }
 
     #[track_caller]
@@ -125,7 +139,9 @@ impl Phone {
     /// The newest message with this text and a button with that label.
     #[track_caller]
     pub fn card(&self, text: &str, label: &str) -> Sent {
-        super::until(&format!("{text} [{label}]"), || self.with(text).into_iter().rfind(|sent| sent.labels().iter().any(|own| own.contains(label))))
+        super::until(&format!("{text} [{label}]"), || {
+            self.with(text).into_iter().rfind(|sent| sent.labels().iter().any(|own| own.contains(label)))
+        })
     }
 
     #[track_caller]
@@ -137,7 +153,11 @@ impl Phone {
         let mut world = self.world();
         world.serial += 1;
         let id = world.serial;
-        if kind == "callback_query" { body["id"] = id.to_string().into() } else { body["message_id"] = id.into() }
+        if kind == "callback_query" {
+            body["id"] = id.to_string().into()
+        } else {
+            body["message_id"] = id.into()
+        }
         world.updates.push(json!({"update_id": id, kind: body}));
         world.queue.push_back(json!({"update_id": id, kind: body}));
         self.world.1.notify_all();
@@ -167,9 +187,11 @@ impl Phone {
     #[track_caller]
     pub fn tap_as(&self, from: i64, card: &Sent, label: &str) -> i64 {
         let labels = card.labels();
-        let at = labels.iter().position(|own| *own == label).or_else(|| labels.iter().position(|own| own.contains(label)));
+        let at =
+            labels.iter().position(|own| *own == label).or_else(|| labels.iter().position(|own| own.contains(label)));
         let data = &card.buttons()[at.unwrap_or_else(|| panic!("no {label} in {labels:?}"))]["callback_data"];
-        let message = json!({"message_id": card.id, "date": now(), "chat": chat(card.fields["chat_id"].as_i64().unwrap())});
+        let message =
+            json!({"message_id": card.id, "date": now(), "chat": chat(card.fields["chat_id"].as_i64().unwrap())});
         self.push("callback_query", json!({"from": user(from), "chat_instance": "1", "message": message, "data": data}))
     }
 
@@ -177,14 +199,19 @@ impl Phone {
     #[track_caller]
     pub fn tap(&self, card: &Sent, label: &str) -> String {
         let id = self.tap_as(OWNER, card, label).to_string();
-        let answer = super::until("the tap's answer", || self.calls("answerCallbackQuery").into_iter().find(|call| call["callback_query_id"] == *id));
+        let answer = super::until("the tap's answer", || {
+            self.calls("answerCallbackQuery").into_iter().find(|call| call["callback_query_id"] == *id)
+        });
         answer["text"].as_str().unwrap_or_default().to_owned()
     }
 
     fn exchange(&self, mut stream: &TcpStream) -> Option<()> {
         let mut reader = BufReader::new(stream);
-        let head: Vec<String> = reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        let header = |name: &str| head.iter().find_map(|line| line.to_lowercase().starts_with(name).then(|| line[name.len()..].trim()));
+        let head: Vec<String> =
+            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let header = |name: &str| {
+            head.iter().find_map(|line| line.to_lowercase().starts_with(name).then(|| line[name.len()..].trim()))
+        };
         let mut body = vec![0; header("content-length:").map_or(0, |length| length.parse().unwrap())];
         reader.read_exact(&mut body).ok()?;
         let path = head.first()?.split(' ').nth(1)?;
@@ -199,24 +226,47 @@ impl Phone {
             let at = world.faults.iter().position(|(name, _)| method.starts_with(name));
             at.and_then(|at| world.faults.remove(at)).map(|(_, fault)| fault)
         };
-        let refusal = |code: u16, why: &str, parameters: Value| (code, json!({"ok": false, "error_code": code, "description": why, "parameters": parameters}).to_string().into_bytes());
+        let refusal = |code: u16, why: &str, parameters: Value| {
+            (
+                code,
+                json!({"ok": false, "error_code": code, "description": why, "parameters": parameters})
+                    .to_string()
+                    .into_bytes(),
+            )
+        };
         let moved_to = self.world().moved_to.filter(|_| fields["chat_id"] == GROUP);
         let (status, body) = match fault {
             _ if !path.contains(&format!("/bot{TOKEN}/")) => refusal(401, "Unauthorized", json!({})),
             _ if path.starts_with("/file/") => (200, self.world().files[method].clone()),
-            _ if moved_to.is_some() => refusal(400, "Bad Request: group chat was upgraded to a supergroup chat", json!({"migrate_to_chat_id": moved_to})),
+            _ if moved_to.is_some() => refusal(
+                400,
+                "Bad Request: group chat was upgraded to a supergroup chat",
+                json!({"migrate_to_chat_id": moved_to}),
+            ),
             Some(Fault::Hang(length)) => return Some(std::thread::sleep(length)).and(None),
             Some(Fault::Reset) => return None,
             Some(Fault::Garbage) => (502, b"<html>".to_vec()),
-            Some(Fault::TooMany(seconds)) => refusal(429, "Too Many Requests: retry after", json!({"retry_after": seconds})),
+            Some(Fault::TooMany(seconds)) => {
+                refusal(429, "Too Many Requests: retry after", json!({"retry_after": seconds}))
+            }
             Some(Fault::Conflict) => refusal(409, CONFLICT, json!({})),
-            Some(Fault::Redeliver) if method == "getUpdates" => (200, json!({"ok": true, "result": self.world().updates.iter().rev().take(20).rev().collect::<Vec<_>>()}).to_string().into_bytes()),
-            _ => match if method == "getUpdates" { self.long_poll(&fields) } else { self.world().call(method, fields) } {
+            Some(Fault::Redeliver) if method == "getUpdates" => (
+                200,
+                json!({"ok": true, "result": self.world().updates.iter().rev().take(20).rev().collect::<Vec<_>>()})
+                    .to_string()
+                    .into_bytes(),
+            ),
+            _ => match if method == "getUpdates" { self.long_poll(&fields) } else { self.world().call(method, fields) }
+            {
                 Ok(result) => (200, json!({"ok": true, "result": result}).to_string().into_bytes()),
                 Err((code, why)) => refusal(code, why, json!({})),
             },
         };
-        stream.write_all(&[format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n", body.len()).as_bytes(), &body].concat()).ok()
+        stream
+            .write_all(
+                &[format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n", body.len()).as_bytes(), &body].concat(),
+            )
+            .ok()
     }
 
     fn long_poll(&self, fields: &Value) -> Answer {
@@ -225,12 +275,18 @@ impl Phone {
         world.pollers += 1;
         self.world.1.notify_all();
         let (turn, wait) = (world.pollers, Duration::from_secs(fields["timeout"].as_u64().unwrap_or(0).min(50)));
-        let world = self.world.1.wait_timeout_while(world, wait, |world| world.queue.is_empty() && world.pollers == turn).unwrap().0;
+        let world = self
+            .world
+            .1
+            .wait_timeout_while(world, wait, |world| world.queue.is_empty() && world.pollers == turn)
+            .unwrap()
+            .0;
         if world.pollers == turn { Ok(world.queue.iter().take(100).cloned().collect()) } else { Err((409, CONFLICT)) }
     }
 }
 
-const CONFLICT: &str = "Conflict: terminated by other getUpdates request; make sure that only one bot instance is running";
+const CONFLICT: &str =
+    "Conflict: terminated by other getUpdates request; make sure that only one bot instance is running";
 
 fn form(body: &str, boundary: &str) -> Value {
     let field = |part: &str| {
@@ -245,16 +301,26 @@ fn form(body: &str, boundary: &str) -> Value {
 /// What the real service would refuse, or silently mangle.
 fn check(fields: &Value, text: &str, is_caption: bool) -> Result<(), &'static str> {
     let units = text.encode_utf16().count() as u64;
-    let entities: Vec<&Value> = ["entities", "caption_entities"].iter().filter_map(|name| fields[name].as_array()).flatten().collect();
-    let rows: Vec<&Vec<Value>> = fields["reply_markup"]["inline_keyboard"].as_array().into_iter().flatten().filter_map(Value::as_array).collect();
+    let entities: Vec<&Value> =
+        ["entities", "caption_entities"].iter().filter_map(|name| fields[name].as_array()).flatten().collect();
+    let rows: Vec<&Vec<Value>> = fields["reply_markup"]["inline_keyboard"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_array)
+        .collect();
     let buttons = || rows.iter().copied().flatten();
     let overruns = |entity: &&Value| entity["offset"].as_u64().unwrap() + entity["length"].as_u64().unwrap() > units;
     match () {
         () if !is_caption && text.trim().is_empty() => Err("Bad Request: message text is empty"),
         () if units > if is_caption { 1024 } else { 4096 } => Err("Bad Request: message is too long"),
         () if entities.len() > 100 || entities.iter().any(overruns) => Err("Bad Request: can't parse entities"),
-        () if buttons().count() > 100 || rows.iter().any(|row| row.len() > 8) => Err("Bad Request: reply markup is too long"),
-        () if buttons().any(|button| !(1..=64).contains(&button["callback_data"].as_str().unwrap().len())) => Err("BUTTON_DATA_INVALID"),
+        () if buttons().count() > 100 || rows.iter().any(|row| row.len() > 8) => {
+            Err("Bad Request: reply markup is too long")
+        }
+        () if buttons().any(|button| !(1..=64).contains(&button["callback_data"].as_str().unwrap().len())) => {
+            Err("BUTTON_DATA_INVALID")
+        }
         () if fields.to_string().contains(TOKEN) => Err("the token is in a message"),
         () => Ok(()),
     }
@@ -264,8 +330,16 @@ impl World {
     fn call(&mut self, method: &str, fields: Value) -> Answer {
         self.calls.push((method.into(), fields.clone()));
         self.serial += 1;
-        let text = fields["text"].as_str().or(fields["caption"].as_str()).or(fields["media"]["caption"].as_str()).unwrap_or_default().to_owned();
-        if let (true, Err(why)) = (method.starts_with("send") || method == "editMessageText", check(&fields, &text, !method.contains("Message"))) {
+        let text = fields["text"]
+            .as_str()
+            .or(fields["caption"].as_str())
+            .or(fields["media"]["caption"].as_str())
+            .unwrap_or_default()
+            .to_owned();
+        if let (true, Err(why)) = (
+            method.starts_with("send") || method == "editMessageText",
+            check(&fields, &text, !method.contains("Message")),
+        ) {
             self.violations.push(format!("{method}: {why}"));
             return Err((400, why));
         }
@@ -274,13 +348,18 @@ impl World {
             "getMe" => json!({"id": 7_000_001, "is_bot": true, "first_name": "Bot", "username": "fake_bot"}),
             "getChat" => chat(chat_id),
             "getChatMember" => json!({"status": "administrator", "can_pin_messages": true}),
-            "getFile" => json!({"file_id": fields["file_id"], "file_path": format!("files/{}", fields["file_id"].as_str().unwrap())}),
+            "getFile" => {
+                json!({"file_id": fields["file_id"], "file_path": format!("files/{}", fields["file_id"].as_str().unwrap())})
+            }
             "createForumTopic" => {
                 self.topics.push(self.serial);
                 json!({"message_thread_id": self.serial, "name": fields["name"]})
             }
             "sendMessage" | "sendDocument" | "sendPhoto" => {
-                let recent = self.messages.iter().filter(|sent| sent.fields["chat_id"] == chat_id && sent.at.elapsed().as_secs() < 60);
+                let recent = self
+                    .messages
+                    .iter()
+                    .filter(|sent| sent.fields["chat_id"] == chat_id && sent.at.elapsed().as_secs() < 60);
                 if chat_id < 0 && recent.count() >= 20 {
                     self.violations.push("over 20 messages a minute in a group".into());
                     return Err((429, "Too Many Requests"));
@@ -292,7 +371,11 @@ impl World {
                 json!({"message_id": self.serial, "date": now(), "chat": chat(chat_id)})
             }
             "editMessageText" | "editMessageReplyMarkup" | "editMessageMedia" => {
-                let sent = self.messages.iter_mut().find(|sent| fields["message_id"] == sent.id).ok_or((400, "Bad Request: message to edit not found"))?;
+                let sent = self
+                    .messages
+                    .iter_mut()
+                    .find(|sent| fields["message_id"] == sent.id)
+                    .ok_or((400, "Bad Request: message to edit not found"))?;
                 let text = if text.is_empty() { sent.text.clone() } else { text };
                 if (&sent.text, &sent.fields["reply_markup"]) == (&text, &fields["reply_markup"]) {
                     return Err((400, "Bad Request: message is not modified"));
@@ -301,7 +384,9 @@ impl World {
                 true.into()
             }
             "answerCallbackQuery" if text.chars().count() > 200 => return Err((400, "MESSAGE_TOO_LONG")),
-            "answerCallbackQuery" | "setMyCommands" | "pinChatMessage" | "deleteMessage" | "deleteWebhook" => true.into(),
+            "answerCallbackQuery" | "setMyCommands" | "pinChatMessage" | "deleteMessage" | "deleteWebhook" => {
+                true.into()
+            }
             _ => return Err((404, "Not Found")),
         })
     }

@@ -17,7 +17,10 @@ pub fn allow_and_deny(rig: &Rig, pane: &str, number: &str) {
     phone.tap(&card, "Deny");
     phone.becomes(&card, "Denied");
     rig.await_state(pane, "done|idle");
-    assert!(!rig.has("project/denied") && phone.with("touch denied").iter().filter(|sent| sent.text.contains('🔐')).count() == 1);
+    assert!(
+        !rig.has("project/denied")
+            && phone.with("touch denied").iter().filter(|sent| sent.text.contains('🔐')).count() == 1
+    );
 }
 
 fn ask_and_stop(rig: &Rig, pane: &str, number: &str) {

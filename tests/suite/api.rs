@@ -15,11 +15,16 @@ pub fn serve(rig: &Rig) -> (Running, Value) {
 
 fn request(api: &Value, line: &str, headers: &str, body: &Value) -> (u16, Value) {
     let mut stream = std::net::TcpStream::connect(&api["url"].as_str().unwrap()[7..]).unwrap();
-    let usual = format!("Host: localhost\r\nAuthorization: Bearer {}\r\nX-Client-Name: robot", api["token"].as_str().unwrap());
-    write!(stream, "{line} HTTP/1.1\r\n{headers}{usual}\r\nContent-Length: {}\r\n\r\n{body}", body.to_string().len()).unwrap();
+    let usual =
+        format!("Host: localhost\r\nAuthorization: Bearer {}\r\nX-Client-Name: robot", api["token"].as_str().unwrap());
+    write!(stream, "{line} HTTP/1.1\r\n{headers}{usual}\r\nContent-Length: {}\r\n\r\n{body}", body.to_string().len())
+        .unwrap();
     let mut response = String::new();
     stream.read_to_string(&mut response).unwrap();
-    (response[9..12].parse().unwrap(), serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap_or_default())
+    (
+        response[9..12].parse().unwrap(),
+        serde_json::from_str(response.split_once("\r\n\r\n").unwrap().1).unwrap_or_default(),
+    )
 }
 
 #[test]
@@ -27,12 +32,20 @@ fn rest_serves_a_client_within_its_rights() {
     let rig = Rig::new();
     let (_users, (_server, api), none) = (rig.shell("bash"), serve(&rig), json!({}));
     let call = |line: &str, body: Value| request(&api, line, "", &body);
-    for (header, status) in [("Authorization: Bearer wrong", 401), ("Host: evil.example", 403), ("Origin: http://evil.example", 403), ("Content-Length: 99999999", 413)] {
+    for (header, status) in [
+        ("Authorization: Bearer wrong", 401),
+        ("Host: evil.example", 403),
+        ("Origin: http://evil.example", 403),
+        ("Content-Length: 99999999", 413),
+    ] {
         assert_eq!(request(&api, "GET /v1/sessions", &format!("{header}\r\n"), &none).0, status);
     }
     let id = call("POST /v1/sessions", json!({"path": "~/project"})).1["session"]["id"].as_str().unwrap().to_owned();
     let ran = call(&format!("POST /v1/sessions/{id}/run"), json!({"command": "echo early; false"})).1;
-    assert_eq!((&ran["output"], &ran["exitStatus"], &ran["session"]["client"]), (&json!("early"), &json!(1), &json!("robot")));
+    assert_eq!(
+        (&ran["output"], &ran["exitStatus"], &ran["session"]["client"]),
+        (&json!("early"), &json!(1), &json!("robot"))
+    );
     let cursor = call(&format!("GET /v1/sessions/{id}/output"), json!({})).1["cursor"].as_str().unwrap().to_owned();
     call(&format!("POST /v1/sessions/{id}/input"), json!({"text": "echo late", "timeoutMs": 9000}));
     let since = call(&format!("GET /v1/sessions/{id}/output?cursor={cursor}"), json!({})).1["output"].to_string();
@@ -59,7 +72,11 @@ fn rest_serves_a_client_within_its_rights() {
 fn the_example_in_the_docs_runs() {
     let rig = Rig::new();
     let (_server, docs) = (serve(&rig), std::fs::read_to_string(fixture("../docs/api.md")).unwrap());
-    let example = docs.split("```sh\n").filter_map(|block| block.split("```").next()).find(|block| block.starts_with("api=")).unwrap();
+    let example = docs
+        .split("```sh\n")
+        .filter_map(|block| block.split("```").next())
+        .find(|block| block.starts_with("api="))
+        .unwrap();
     assert!(rig.run(&["bash", "-ec", example]).ok().starts_with("hello"));
 }
 
@@ -76,7 +93,10 @@ fn stdio_waits_run_side_by_side_and_can_be_cancelled() {
     ];
     let mut replies = rig.pipe(&["ac-serve"], &messages.map(|message| format!("{message}\n")).concat()).lines();
     replies.sort_by_key(|reply| reply["id"].as_u64());
-    assert_eq!((replies.len(), &replies[0]["result"]["isError"], &replies[1]["error"]["code"]), (2, &json!(true), &json!(-32602)));
+    assert_eq!(
+        (replies.len(), &replies[0]["result"]["isError"], &replies[1]["error"]["code"]),
+        (2, &json!(true), &json!(-32602))
+    );
 }
 
 #[test]
@@ -123,9 +143,12 @@ fn top_answers_sends_and_restores_the_terminal() {
     let (shell, agent) = (rig.shell("bash"), rig.agent());
     let mut hook = rig.hook(&agent, &bash("make all"));
     rig.request();
-    let top = rig.tmux(&["new-session", "-d", "-x", "80", "-y", "24", "-P", "-F", "#{pane_id}", "ac-top; echo back; read"]);
+    let top =
+        rig.tmux(&["new-session", "-d", "-x", "80", "-y", "24", "-P", "-F", "#{pane_id}", "ac-top; echo back; read"]);
     rig.await_screen(&top, "[1] Allow");
-    until("the key to count", || (rig.tmux(&["send-keys", "-t", &top, "1"]).is_empty() && !hook.is_running()).then_some(()));
+    until("the key to count", || {
+        (rig.tmux(&["send-keys", "-t", &top, "1"]).is_empty() && !hook.is_running()).then_some(())
+    });
     assert_eq!(decision(hook)["behavior"], "allow");
     rig.tmux(&["send-keys", "-t", &top, "/", "run 1 echo $((6 * 7))", "Enter"]);
     rig.await_screen(&shell, "42");

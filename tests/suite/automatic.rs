@@ -43,7 +43,12 @@ fn approval_covers_only_its_level() {
     for level in ["safe", "all"] {
         rig.configure(&format!("[answers]\nnever_auto_approve = ['ls deploy']\n[projects.p]\npath = '~/project'\nauto_approve = '{level}'\n"));
         for (request, safe, all) in &cases {
-            assert_eq!(is_allowed(request), if level == "safe" { *safe } else { *all }, "{level}: {}", request["tool_input"]);
+            assert_eq!(
+                is_allowed(request),
+                if level == "safe" { *safe } else { *all },
+                "{level}: {}",
+                request["tool_input"]
+            );
         }
     }
 }

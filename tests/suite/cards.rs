@@ -77,7 +77,8 @@ fn of_simultaneous_answers_one_counts() {
     let hook = rig.hook(&agent, &bash("make"));
     let id = rig.request();
     let rivals = ["allow", "deny", "allow", "deny"].map(|verb| (verb, rig.spawn(&["ac-answer", &id, verb])));
-    let (won, lost): (Vec<_>, Vec<_>) = rivals.into_iter().map(|(verb, rival)| (verb, rival.finish())).partition(|(_, done)| done.code == 0);
+    let (won, lost): (Vec<_>, Vec<_>) =
+        rivals.into_iter().map(|(verb, rival)| (verb, rival.finish())).partition(|(_, done)| done.code == 0);
     assert_eq!((won.len(), decision(hook)["behavior"].as_str()), (1, Some(won[0].0)));
     assert!(lost.iter().all(|(_, done)| done.code == 4 && done.err.contains("too late")), "{lost:?}");
 }
@@ -89,7 +90,14 @@ fn cards_outlive_the_poller_and_twins_share_one() {
     assert_eq!(rig.run(&["ac-poll"]).code, 1, "one for each state directory");
     let [a, twin, b] = ["cat a", "cat a", "cat b"].map(|command| rig.hook(&agent, &bash(command)));
     let (card_a, card_b) = (rig.phone.card("cat a", "Allow"), rig.phone.card("cat b", "Allow"));
-    let stored = |folder: &str| std::fs::read_dir(rig.home.join(".local/state/ac-tools").join(folder)).into_iter().flatten().flatten().filter(|file| file.path().extension().is_some()).count();
+    let stored = |folder: &str| {
+        std::fs::read_dir(rig.home.join(".local/state/ac-tools").join(folder))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|file| file.path().extension().is_some())
+            .count()
+    };
     until("all to be recorded", || (stored("cards-7000001") == 2 && stored("requests") == 3).then_some(()));
     drop(poll);
     let poll = rig.poll();
@@ -112,11 +120,17 @@ fn questions_take_choices_ticks_and_words() {
     let second = rig.phone.card("Question 2", "Done");
     assert!(rig.phone.tap(&card, "Redis").contains("has been answered"));
     ["Export", "Search", "Auth", "Search", "Done"].iter().for_each(|label| _ = rig.phone.tap(&second, label));
-    assert_eq!(decision(hook)["updatedInput"]["answers"], json!({"Which database should we use?": "MariaDB", "Which features do you want?": "Auth, Export"}));
+    assert_eq!(
+        decision(hook)["updatedInput"]["answers"],
+        json!({"Which database should we use?": "MariaDB", "Which features do you want?": "Auth, Export"})
+    );
 
     let hook = rig.hook(&agent, &payload("permission-request-ask-user-question-two"));
     let id = rig.request();
-    assert_eq!([&["allow"][..], &["9", "1"], &["1"]].map(|words| rig.run(&[&["ac-answer", &id], words].concat()).code), [2, 2, 2]);
+    assert_eq!(
+        [&["allow"][..], &["9", "1"], &["1"]].map(|words| rig.run(&[&["ac-answer", &id], words].concat()).code),
+        [2, 2, 2]
+    );
     rig.run(&["ac-answer", &id, "2", "1,3"]).ok();
     assert_eq!(decision(hook)["updatedInput"]["answers"]["Which database should we use?"], "SQLite");
 }
@@ -141,7 +155,12 @@ fn only_a_real_end_of_turn_is_announced_as_one() {
     let rig = Rig::new();
     let (_poll, cron, agent) = (rig.poll(), rig.agent(), rig.agent());
     for event in [bash("make"), stop("from cron")] {
-        let headless = [("CLAUDE_PID", &*cron.pid().to_string()), ("CLAUDE_CODE_ENTRYPOINT", "sdk-cli"), ("CLAUDE_CODE_SESSION_ATTENDED", "0")].map(|(k, v)| (k, v.to_owned()));
+        let headless = [
+            ("CLAUDE_PID", &*cron.pid().to_string()),
+            ("CLAUDE_CODE_ENTRYPOINT", "sdk-cli"),
+            ("CLAUDE_CODE_SESSION_ATTENDED", "0"),
+        ]
+        .map(|(k, v)| (k, v.to_owned()));
         assert_eq!(start(rig.command(&["ac-hook"]).envs(headless), event.to_string().as_bytes()).finish().ok(), "");
     }
     rig.hook(&agent, &payload("stop-background-tasks")).finish().ok();
@@ -175,7 +194,8 @@ fn long_things_arrive_whole_and_masked() {
     let rig = Rig::new();
     let (_poll, agent) = (rig.poll(), rig.agent());
     let mut write = payload("permission-request-write");
-    write["tool_input"]["content"] = format!("\u{202e}key = sk-ant-0123456789abcdefgh\n{}END", "line\n".repeat(1_000_000)).into();
+    write["tool_input"]["content"] =
+        format!("\u{202e}key = sk-ant-0123456789abcdefgh\n{}END", "line\n".repeat(1_000_000)).into();
     let hook = rig.hook(&agent, &write);
     let card = rig.phone.card("notes.txt", "Allow");
     let file = until("the diff", || rig.phone.calls("sendDocument").pop())["document"].as_str().unwrap().to_owned();
@@ -192,9 +212,20 @@ fn long_things_arrive_whole_and_masked() {
 #[test]
 fn bad_input_costs_the_agent_nothing() {
     let rig = Rig::new();
-    let inputs = [String::new(), "{".into(), "[]".into(), r#"{"hook_event_name":"New"}"#.into(), "x".repeat(100 << 20), format!("[{}0]", "0,".repeat(1 << 20))];
+    let inputs = [
+        String::new(),
+        "{".into(),
+        "[]".into(),
+        r#"{"hook_event_name":"New"}"#.into(),
+        "x".repeat(100 << 20),
+        format!("[{}0]", "0,".repeat(1 << 20)),
+    ];
     for input in &inputs {
-        assert_cmd::Command::from_std(rig.command(&["ac-hook"])).write_stdin(input.clone()).assert().success().stdout(predicates::str::is_empty());
+        assert_cmd::Command::from_std(rig.command(&["ac-hook"]))
+            .write_stdin(input.clone())
+            .assert()
+            .success()
+            .stdout(predicates::str::is_empty());
     }
     assert_eq!(rig.run(&["ac-ctl", "log"]).ok().lines().count(), inputs.len());
     assert_eq!(rig.run(&["ac-hook", "--nonsense"]).ok(), "");
@@ -212,6 +243,9 @@ fn strangers_edits_and_anonymous_admins_get_nothing() {
     rig.phone.send("message", json!({"text": "/away on", "sender_chat": {"id": -5, "type": "channel"}}));
     rig.phone.say("/status");
     assert!(rig.phone.sees("Mode: present").at > started && hook.is_running());
-    assert!(rig.phone.calls("answerCallbackQuery").is_empty() && rig.phone.messages().iter().all(|sent| sent.fields["chat_id"] == 42));
+    assert!(
+        rig.phone.calls("answerCallbackQuery").is_empty()
+            && rig.phone.messages().iter().all(|sent| sent.fields["chat_id"] == 42)
+    );
     assert!(until("the menu", || rig.phone.calls("setMyCommands").pop()).to_string().contains("agents"));
 }

@@ -142,7 +142,9 @@ fn files_come_in_and_go_out() {
 
     rig.hook(&agent, &payload("user-prompt-submit")).finish().ok();
     rig.write("project/new.png", "new");
-    rig.hook(&agent, &stop(&format!("See {0}/old.png and `{0}/new.png`.", rig.home.join("project").display()))).finish().ok();
+    rig.hook(&agent, &stop(&format!("See {0}/old.png and `{0}/new.png`.", rig.home.join("project").display())))
+        .finish()
+        .ok();
     assert_eq!(until("the image", || phone.calls("sendPhoto").pop())["photo"], "new");
 
     phone.send("message", json!({"document": file(12), "caption": "/run 2 look"}));
@@ -157,7 +159,11 @@ fn a_script_asks_the_owner() {
     let rig = Rig::new();
     assert_eq!(rig.run(&["ac-ask", "Deploy?"]).code, 5);
     let (_poll, phone) = (rig.poll(), &rig.phone);
-    for (question, options, label, code, out) in [("One?", &[][..], "Yes", 0, "yes"), ("Two?", &[], "No", 1, "no"), ("Three?", &["--option", "eu", "--option", "us"], "us", 0, "us")] {
+    for (question, options, label, code, out) in [
+        ("One?", &[][..], "Yes", 0, "yes"),
+        ("Two?", &[], "No", 1, "no"),
+        ("Three?", &["--option", "eu", "--option", "us"], "us", 0, "us"),
+    ] {
         let asking = rig.spawn(&[&["ac-ask", question], options].concat());
         phone.tap(&phone.card(question, label), label);
         let done = asking.finish();
@@ -183,7 +189,9 @@ fn it_rides_out_the_network() {
     phone.card("passphrase", "Set a passphrase");
     let started = std::time::Instant::now();
     phone.world().faults.extend([Fault::TooMany(2), Fault::Garbage, Fault::Reset].map(|fault| ("sendMessage", fault)));
-    phone.world().faults.extend([Fault::Conflict, Fault::Conflict, Fault::Hang(Duration::from_millis(300))].map(|fault| ("getUpdates", fault)));
+    phone.world().faults.extend(
+        [Fault::Conflict, Fault::Conflict, Fault::Hang(Duration::from_millis(300))].map(|fault| ("getUpdates", fault)),
+    );
     let hook = rig.hook(&agent, &bash("make"));
     let card = phone.card("make", "Allow");
     assert!(card.at - started >= Duration::from_secs(2));
@@ -197,7 +205,13 @@ fn a_proxy_carries_calls_that_are_not_to_loopback() {
     use std::io::Read;
     for (scheme, first_byte) in [("http", b'C'), ("socks5h", 5)] {
         let (rig, proxy) = (Rig::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
-        rig.write(".config/ac-tools/config.toml", format!("[telegram]\napi_url = 'https://bot.invalid'\nproxy = '{scheme}://{}'\n", proxy.local_addr().unwrap()));
+        rig.write(
+            ".config/ac-tools/config.toml",
+            format!(
+                "[telegram]\napi_url = 'https://bot.invalid'\nproxy = '{scheme}://{}'\n",
+                proxy.local_addr().unwrap()
+            ),
+        );
         rig.set("AC_BOT_TOKEN", crate::rig::TOKEN);
         let (_poll, mut byte) = (rig.spawn(&["ac-poll"]), [0]);
         proxy.set_nonblocking(true).unwrap();
@@ -221,6 +235,9 @@ fn the_traffic_fits_aiograms_models() {
     phone.tap(&phone.card("project$", "Picture"), "Picture");
     phone.tap(&phone.card("#1", "Text"), "Refresh");
     until("the new picture", || phone.calls("editMessageMedia").pop());
-    let traffic = { let world = phone.world(); json!({"calls": world.calls, "updates": world.updates}) };
+    let traffic = {
+        let world = phone.world();
+        json!({"calls": world.calls, "updates": world.updates})
+    };
     rig.pipe(&["python3", &fixture("validate_traffic.py").to_string_lossy()], &traffic.to_string()).ok();
 }

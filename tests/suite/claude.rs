@@ -24,7 +24,12 @@ fn is_answered_from_the_phone() {
     phone.say(&format!("/run {number} BASH: sleep 6; touch desk"));
     let card = phone.card("touch desk", "Allow");
     rig.await_screen(&pane, "Do you want to proceed");
-    until("the key to count", || rig.tmux(&["send-keys", "-t", &pane, "Enter"]).is_empty().then(|| rig.screen(&pane)).filter(|screen| !screen.contains("Do you want")));
+    until("the key to count", || {
+        rig.tmux(&["send-keys", "-t", &pane, "Enter"])
+            .is_empty()
+            .then(|| rig.screen(&pane))
+            .filter(|screen| !screen.contains("Do you want"))
+    });
     assert!(!phone.tap(&card, "Deny").contains("Denied"));
     rig.await_file("project/desk");
     assert!(!phone.becomes(&card, "Answered at the desk").text.contains("Denied"));
@@ -46,7 +51,10 @@ fn is_answered_from_the_phone() {
 fn hidden_waits_are_answered_by_keys_or_held() {
     let rig = Rig::new();
     let (_model, _poll, phone) = (rig.model("claude"), rig.poll(), &rig.phone);
-    rig.write("mcp.json", json!({"mcpServers": {"demo": {"command": "python3", "args": [fixture("mcp_forms.py")]}}}).to_string());
+    rig.write(
+        "mcp.json",
+        json!({"mcpServers": {"demo": {"command": "python3", "args": [fixture("mcp_forms.py")]}}}).to_string(),
+    );
     let (pane, number) = rig.launch(&format!("{MANUAL} --allowedTools mcp__demo__deploy --mcp-config ~/mcp.json"));
     for (away, region) in [("off", "us"), ("on", "ap")] {
         rig.run(&["ac-ctl", "away", away]).ok();
@@ -139,11 +147,19 @@ fn drives_another_agent_over_mcp() {
     rig.write("mcp.json", json!({"mcpServers": servers}).to_string());
     let (pane, number) = rig.launch(&format!("{MANUAL} --allowedTools mcp__pipe mcp__web --mcp-config ~/mcp.json"));
     for server in ["pipe", "web"] {
-        let call = |tool: &str, arguments: serde_json::Value| rig.run(&["ac-send", &number, "--wait", &format!("TOOL: mcp__{server}__{tool} {arguments}")]).ok();
+        let call = |tool: &str, arguments: serde_json::Value| {
+            rig.run(&["ac-send", &number, "--wait", &format!("TOOL: mcp__{server}__{tool} {arguments}")]).ok()
+        };
         call("open_session", json!({"template": "claude", "name": server}));
         call("send_input", json!({"session": server, "text": "x".repeat(server.len() * 11)}));
         call("wait_for_idle", json!({"session": server}));
-        assert!(rig.read("requests.jsonl").lines().rev().take(3).any(|line| line.contains(&format!("\\u25cf Received {} characters", server.len() * 11))));
+        assert!(
+            rig.read("requests.jsonl")
+                .lines()
+                .rev()
+                .take(3)
+                .any(|line| line.contains(&format!("\\u25cf Received {} characters", server.len() * 11)))
+        );
         call("send_input", json!({"session": number, "text": "hi"}));
         assert!(rig.screen(&pane).contains("own session"));
     }

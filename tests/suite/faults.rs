@@ -11,14 +11,28 @@ fn no_request_is_lost_and_none_is_answered_wrongly() {
     let rounds = std::env::var("ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     let agents: Vec<_> = (0..50).map(|_| rig.agent()).collect();
     let restart = || start(rig.command(&["ac-poll"]).env("AC_BOT_TOKEN", TOKEN), b"");
-    let (mut poll, faults) = (restart(), [Fault::Hang(Duration::from_millis(200)), Fault::Reset, Fault::Garbage, Fault::TooMany(1), Fault::Conflict, Fault::Redeliver]);
+    let (mut poll, faults) = (
+        restart(),
+        [
+            Fault::Hang(Duration::from_millis(200)),
+            Fault::Reset,
+            Fault::Garbage,
+            Fault::TooMany(1),
+            Fault::Conflict,
+            Fault::Redeliver,
+        ],
+    );
     for round in 0..rounds {
         let name = |index: usize| format!("job-{round}-{index}.");
-        let hooks: Vec<_> = agents.iter().enumerate().map(|(index, agent)| rig.hook(agent, &bash(&name(index)))).collect();
+        let hooks: Vec<_> =
+            agents.iter().enumerate().map(|(index, agent)| rig.hook(agent, &bash(&name(index)))).collect();
         for (index, mut hook) in hooks.into_iter().enumerate() {
             let (label, mut tapped) = (if random.bool() { "Allow" } else { "Deny" }, None::<std::time::Instant>);
             if random.u8(..4) == 0 {
-                rig.phone.world().faults.push_back((["getUpdates", "sendMessage", "edit"][random.usize(..3)], faults[random.usize(..faults.len())]));
+                rig.phone.world().faults.push_back((
+                    ["getUpdates", "sendMessage", "edit"][random.usize(..3)],
+                    faults[random.usize(..faults.len())],
+                ));
             }
             assert!(hook.is_running(), "{} was answered by nobody", name(index));
             within(90, &name(index), || {

@@ -11,7 +11,9 @@ const SETTINGS: &str = ".claude/settings.json";
 #[test]
 fn uninstalling_gives_the_same_bytes_link_and_mode() {
     let theirs = r#"{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"say done"}]}]}}"#;
-    for text in ["{}", "", r#"{"hooks": {}}"#, theirs, "\u{feff}{\r\n\t\"a\": 1 // why\r\n}", "{\n  \"model\": \"opus\"\n}\n"] {
+    for text in
+        ["{}", "", r#"{"hooks": {}}"#, theirs, "\u{feff}{\r\n\t\"a\": 1 // why\r\n}", "{\n  \"model\": \"opus\"\n}\n"]
+    {
         let rig = Rig::new();
         rig.write("dotfiles/real.json", text);
         rig.write(".claude/.keep", "");
@@ -30,17 +32,27 @@ fn uninstalling_gives_the_same_bytes_link_and_mode() {
 fn every_agent_is_left_as_it_was_found() {
     let rig = Rig::new();
     rig.set("CLAUDE_CONFIG_DIR", rig.home.join("elsewhere").display());
-    let files = [("claude", "elsewhere/settings.json"), ("codex", ".codex/hooks.json"), ("gemini", ".gemini/settings.json"), ("opencode", ".config/opencode/plugins/ac-tools.js")];
+    let files = [
+        ("claude", "elsewhere/settings.json"),
+        ("codex", ".codex/hooks.json"),
+        ("gemini", ".gemini/settings.json"),
+        ("opencode", ".config/opencode/plugins/ac-tools.js"),
+    ];
     for (agent, file) in files {
         rig.run(&["ac-ctl", "hooks", "install", agent]).ok();
         assert!(rig.read(file).contains("/ac-hook"));
     }
     let hooks: serde_json::Value = serde_json::from_str(&rig.read(".gemini/settings.json")).unwrap();
-    let gone = hooks["hooks"]["BeforeAgent"][0]["hooks"][0]["command"].as_str().unwrap().replace("/ac-hook", "/removed");
+    let gone =
+        hooks["hooks"]["BeforeAgent"][0]["hooks"][0]["command"].as_str().unwrap().replace("/ac-hook", "/removed");
     let done = rig.run(&["sh", "-c", &gone]);
     assert_eq!((done.code, done.err.as_str()), (0, ""), "a removed binary blocks nothing");
     rig.run(&["ac-ctl", "uninstall", "--purge"]).ok();
-    assert!(["elsewhere", ".codex", ".gemini", ".config/opencode", ".local/state/ac-tools"].iter().all(|path| !rig.has(path)));
+    assert!(
+        ["elsewhere", ".codex", ".gemini", ".config/opencode", ".local/state/ac-tools"]
+            .iter()
+            .all(|path| !rig.has(path))
+    );
 }
 
 #[test]
@@ -114,10 +126,23 @@ fn with_no_keyring_setup_runs_once_from_memory() {
 fn the_keyring_carries_secrets_between_processes() {
     let rig = Rig::new();
     rig.write("run/.keep", "");
-    let _bus = rig.spawn(&["dbus-daemon", "--session", "--nofork", &format!("--address=unix:path={}/run/bus", rig.home.display())]);
+    let _bus = rig.spawn(&[
+        "dbus-daemon",
+        "--session",
+        "--nofork",
+        &format!("--address=unix:path={}/run/bus", rig.home.display()),
+    ]);
     rig.await_file("run/bus");
-    let keyring = start(&mut rig.command(&["gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets"]), b"pw");
-    let names = ["dbus-send", "--session", "--print-reply", "--dest=org.freedesktop.DBus", "/", "org.freedesktop.DBus.ListNames"];
+    let keyring =
+        start(&mut rig.command(&["gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets"]), b"pw");
+    let names = [
+        "dbus-send",
+        "--session",
+        "--print-reply",
+        "--dest=org.freedesktop.DBus",
+        "/",
+        "org.freedesktop.DBus.ListNames",
+    ];
     until("the keyring", || rig.run(&names).out.contains("org.freedesktop.secrets").then_some(()));
     let pane = set_up(&rig);
     rig.await_screen(&pane, "as a service");
@@ -141,9 +166,12 @@ fn service_files_have_absolute_paths_and_spare_tmux() {
     for manager in ["systemd", "launchd"] {
         rig.run(&["ac-ctl", "service", "install", "--manager", manager]).ok();
     }
-    let (unit, plist) = (rig.read(".config/systemd/user/ac-poll.service"), rig.read("Library/LaunchAgents/ac-tools.ac-poll.plist"));
+    let (unit, plist) =
+        (rig.read(".config/systemd/user/ac-poll.service"), rig.read("Library/LaunchAgents/ac-tools.ac-poll.plist"));
     assert!(unit.contains("ExecStart=\"/") && unit.contains("a b%%c/state\"") && unit.contains("KillMode=process"));
-    assert!(plist.contains("<key>AbandonProcessGroup</key><true/>") && rig.read("systemctl.log").contains("--user restart"));
+    assert!(
+        plist.contains("<key>AbandonProcessGroup</key><true/>") && rig.read("systemctl.log").contains("--user restart")
+    );
     assert_eq!(rig.run(&["ac-ctl", "doctor"]).code, 1, "ac-poll is not running");
 }
 

@@ -21,12 +21,16 @@ fn recordings() {
             let capture = recording(agent, &name);
             let read = classify(&rig, agent, &capture);
             // Only hooks can tell this one from idle.
-            let expected = if name.contains("streaming-typed-unsent") { "idle" } else { name.split("--").next().unwrap() };
+            let expected =
+                if name.contains("streaming-typed-unsent") { "idle" } else { name.split("--").next().unwrap() };
             if read["state"] != expected || (expected == "limited" && read["resets_at"].is_null()) {
                 wrong.push(format!("{agent}/{name}: {read}"));
             }
             // A half-drawn screen may read as anything, but never crashes.
-            let torn: Vec<String> = capture.lines().filter_map(|line| random.bool().then(|| line.chars().take(random.usize(..400)).collect())).collect();
+            let torn: Vec<String> = capture
+                .lines()
+                .filter_map(|line| random.bool().then(|| line.chars().take(random.usize(..400)).collect()))
+                .collect();
             classify(&rig, agent, &torn.join("\n"));
         }
     }
@@ -39,10 +43,34 @@ fn options_are_whole_at_any_width() {
     for (agent, name, options) in [
         ("claude", "menu--folder-trust-w80", json!(["No, exit", "Yes, I trust this folder"])),
         ("claude", "question--single-w50", json!(["PostgreSQL", "SQLite", "Redis", "Type something else"])),
-        ("claude", "limited--options-menu-w50", json!(["Stop and wait for limit to reset", "Wait here, then continue automatically shortly", "Upgrade your plan"])),
-        ("claude", "permission--plan-w50", json!(["Yes, and use auto mode", "Yes, manually approve edits", "Tell Claude what to change"])),
-        ("codex", "permission--shell-w60", json!(["Yes, proceed (y)", "Yes, and don't ask again for commands that start with `touch x` (p)", "No, and tell Codex what to do differently (esc)"])),
-        ("gemini", "menu--folder-trust-w60", json!(["Trust folder (project)", "Trust parent folder (dev)", "Don't trust"])),
+        (
+            "claude",
+            "limited--options-menu-w50",
+            json!([
+                "Stop and wait for limit to reset",
+                "Wait here, then continue automatically shortly",
+                "Upgrade your plan"
+            ]),
+        ),
+        (
+            "claude",
+            "permission--plan-w50",
+            json!(["Yes, and use auto mode", "Yes, manually approve edits", "Tell Claude what to change"]),
+        ),
+        (
+            "codex",
+            "permission--shell-w60",
+            json!([
+                "Yes, proceed (y)",
+                "Yes, and don't ask again for commands that start with `touch x` (p)",
+                "No, and tell Codex what to do differently (esc)"
+            ]),
+        ),
+        (
+            "gemini",
+            "menu--folder-trust-w60",
+            json!(["Trust folder (project)", "Trust parent folder (dev)", "Don't trust"]),
+        ),
         ("opencode", "permission--shell-w180", json!(["Allow once", "Allow always", "Reject"])),
     ] {
         assert_eq!(classify(&rig, agent, &recording(agent, name))["options"], options, "{agent}/{name}");

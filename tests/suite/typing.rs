@@ -142,7 +142,22 @@ fn tmux_keeps_the_contract() {
 fn iterm2_keeps_the_contract() {
     let rig = Rig::new();
     rig.configure(&format!("[terminal]\nosascript = \"{}\"\n", fixture("osascript.js").display()));
-    rig.tmux(&["-S", &rig.home.join("iterm.sock").to_string_lossy(), "new-session", "-d", ";", "new-window", "-d", ";", "set", "-p", "-t", "%1", "@role", "gateway"]);
+    rig.tmux(&[
+        "-S",
+        &rig.home.join("iterm.sock").to_string_lossy(),
+        "new-session",
+        "-d",
+        ";",
+        "new-window",
+        "-d",
+        ";",
+        "set",
+        "-p",
+        "-t",
+        "%1",
+        "@role",
+        "gateway",
+    ]);
     assert_eq!(rig.sessions().len(), 1, "a tmux gateway is never listed");
     assert!(rig.run(&["ac-ctl", "doctor", "--terminal"]).ok().contains("in iterm2"));
     rig.write("iterm-fault", "denied");

@@ -64,12 +64,14 @@ fn conversation(screen: &Screen, lines: &[&str], edge: usize) -> Reading {
         Reading { resume: Resume::Its, ..Reading::trouble(State::Limited, "opencode.long-retry", &footer) }
     } else if spinning || mentions(&footer, &["esc interrupt", "again to interrupt", "[retrying"]) {
         Reading::new(State::Working, "opencode.footer")
-    } else if let Some(error) = error(screen, &lines[..top], style_of(&screen.rows[edge], "╹")).filter(|_| completion.is_none()) {
+    } else if let Some(error) =
+        error(screen, &lines[..top], style_of(&screen.rows[edge], "╹")).filter(|_| completion.is_none())
+    {
         Reading::trouble(State::Error, "opencode.error-block", &error)
     } else {
         Reading::new(State::Idle, "opencode.input-box")
     };
-    
+
     reading.with_input(InputBox { draft, suggestion, completion, shell_mode, can_stash: false })
 }
 

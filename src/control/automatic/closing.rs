@@ -38,7 +38,9 @@ static OPEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
     )
 });
 static PROPOSES: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    pattern(r"\b(?:will|would|going to|about to|plan\w*|propos\w*|suggest\w*|recommend\w*|intend\w*|next|need to|can now|could)\b|'ll |'d ")
+    pattern(
+        r"\b(?:will|would|going to|about to|plan\w*|propos\w*|suggest\w*|recommend\w*|intend\w*|next|need to|can now|could)\b|'ll |'d ",
+    )
 });
 
 pub fn only_asks_to_continue(message: &str) -> bool {
