@@ -38,6 +38,14 @@ impl Control {
         requests
     }
 
+    /// Whoever holds the pane's lock may be answering its dialog by keys, and will say how that ended.
+    pub(super) fn close_stale(&self, session: &Session, request: &Request, outcome: Outcome) {
+        let lock = matches!(request.route, Route::Keys(_)).then(|| self.lock_pane_within(session, Duration::ZERO));
+        if lock.as_ref().is_none_or(Result::is_ok) {
+            self.store.close_request(request, outcome, None);
+        }
+    }
+
     /// Brings a session's requests into line with a screen that was captured at `taken`.
     pub(super) fn track_dialog(&self, session: &Session, reading: &Reading, taken: Time, own: &[&Request]) {
         let dialog = reading.dialog.as_ref().filter(|_| reading.state.is_dialog());
@@ -50,10 +58,7 @@ impl Control {
                 Route::Expected if dialog.is_none() && request.created.elapsed() > TO_SHOW => Outcome::Withdrawn,
                 _ => continue,
             };
-            // Whoever holds the pane's lock may be answering it, and will say how it ended.
-            if let Ok(_lock) = self.store.lock_named(&format!("pane-{}", session.number), Duration::ZERO) {
-                self.store.close_request(request, outcome, None);
-            }
+            self.close_stale(session, request, outcome);
         }
         let (Some(dialog), Some(route)) = (dialog, route) else { return };
         let ask = Ask::Dialog {

@@ -88,7 +88,7 @@ impl Control {
             return;
         }
         let outcome = if *event == Event::Ended { Outcome::Withdrawn } else { Outcome::AtDesk };
-        stale.iter().for_each(|request| _ = self.store.close_request(request, outcome.clone(), None));
+        stale.iter().for_each(|request| self.close_stale(session, request, outcome.clone()));
     }
 }
 

@@ -129,8 +129,12 @@ pub(super) fn continues_command(line: &str) -> bool {
 impl Control {
     /// Whoever holds it is the only one of us typing into the session.
     pub(super) fn lock_pane(&self, session: &Session) -> Result<Lock> {
+        self.lock_pane_within(session, Duration::from_secs(45))
+    }
+
+    pub(super) fn lock_pane_within(&self, session: &Session, patience: Duration) -> Result<Lock> {
         // Numbers are reused, so these files do not pile up as ids would.
-        self.store.lock_named(&format!("pane-{}", session.number), Duration::from_secs(45))
+        self.store.lock_named(&format!("pane-{}", session.number), patience)
     }
 
     /// Fails unless the session's own process is what the pane stands for at this moment.
