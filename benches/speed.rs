@@ -39,8 +39,18 @@ fn hooks() {
     let rig = Rig::new();
     let (_poll, agent, phone) = (rig.poll(), rig.agent(), &rig.phone);
     rig.set("CLAUDE_PID", agent.pid());
-    against_true(&rig, "ac-hook, a tool has run", &[env!("CARGO_BIN_EXE_ac-hook")], &payload("post-tool-use-bash").to_string());
-    against_true(&rig, "ac-hook, a prompt", &[env!("CARGO_BIN_EXE_ac-hook")], &payload("user-prompt-submit").to_string());
+    against_true(
+        &rig,
+        "ac-hook, a tool has run",
+        &[env!("CARGO_BIN_EXE_ac-hook")],
+        &payload("post-tool-use-bash").to_string(),
+    );
+    against_true(
+        &rig,
+        "ac-hook, a prompt",
+        &[env!("CARGO_BIN_EXE_ac-hook")],
+        &payload("user-prompt-submit").to_string(),
+    );
     against_true(&rig, "ac-guard", &[env!("CARGO_BIN_EXE_ac-guard"), "cargo build && git status | head"], "");
     let mut taps = Vec::new();
     report("hook start to sendMessage", 41, |run| {
@@ -62,14 +72,24 @@ fn panes(count: usize) {
     let pane = rig.shell("bash");
     (1..count).for_each(|_| _ = rig.tmux(&["new-window", "-d", "exec dash"]));
     let (_poll, phone) = (rig.poll(), &rig.phone);
-    for words in [&["ac-ls"][..], &["ac-screen", "1"], &["ac-screen", "1", "--png", "-"], &["ac-send", "1", "--run", "true"], &["ac-send", "1", "--run", "seq 100000"]] {
+    for words in [
+        &["ac-ls"][..],
+        &["ac-screen", "1"],
+        &["ac-screen", "1", "--png", "-"],
+        &["ac-send", "1", "--run", "true"],
+        &["ac-send", "1", "--run", "seq 100000"],
+    ] {
         report(&words.join(" "), 15, |_| timed(|| rig.run(words).ok()));
     }
-    report("message to Enter", 15, |run| timed(|| (phone.say(&format!("/run 1 >f{run}")), rig.await_file(&format!("project/f{run}")))));
+    report("message to Enter", 15, |run| {
+        timed(|| (phone.say(&format!("/run 1 >f{run}")), rig.await_file(&format!("project/f{run}"))))
+    });
     let mut server = Running(rig.command(&["ac-serve"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok());
     let child = server.0.as_mut().unwrap();
     let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
-    for (tool, arguments) in [("read_output", json!({"session": "1"})), ("run_command", json!({"session": "1", "command": "true"}))] {
+    for (tool, arguments) in
+        [("read_output", json!({"session": "1"})), ("run_command", json!({"session": "1", "command": "true"}))]
+    {
         report(&format!("MCP {tool}"), 21, |id| {
             rig.await_state(&pane, "prompt");
             let call = json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": tool, "arguments": arguments}});
@@ -92,7 +112,8 @@ fn watching() {
     rig.script("claude", &format!("stty -echo; show() {{ {show}; }}; show idle--fresh-w80\nwhile read name; do show $name; [[ $name = work* ]] && while ! read -t 0.1; do printf '\\e7\\e[H%s\\e8' $RANDOM; done; done"));
     let panes: Vec<String> = (0..50).map(|_| rig.pane("claude")).collect();
     let (poll, tmux) = (rig.poll(), rig.tmux(&["display", "-p", "#{pid}"]));
-    let (pid, put) = (poll.pid().to_string(), |pane: &str, name: &str| rig.tmux(&["send-keys", "-t", pane, name, "Enter"]));
+    let (pid, put) =
+        (poll.pid().to_string(), |pane: &str, name: &str| rig.tmux(&["send-keys", "-t", pane, name, "Enter"]));
     let load = |pids: &[&str], seconds: u64| {
         let used = || pids.iter().map(|pid| ticks(pid)).sum::<u64>();
         let before = used();
@@ -102,11 +123,19 @@ fn watching() {
     std::thread::sleep(Duration::from_secs(10));
     println!("{:48} {:9.2} % of a core", "idle, with children and tmux", load(&[&pid, &tmux], 30));
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    status.lines().filter(|line| line.starts_with("VmRSS") || line.starts_with("RssAnon")).for_each(|line| println!("{line}"));
+    status
+        .lines()
+        .filter(|line| line.starts_with("VmRSS") || line.starts_with("RssAnon"))
+        .for_each(|line| println!("{line}"));
     report("ac-ls", 15, |_| timed(|| rig.sessions()));
     report("a dialog on screen to its card", 15, |run| {
         std::thread::sleep(Duration::from_millis(37 * run as u64 % 250));
-        timed(|| (put(&panes[20 + run], "menu--folder-trust-w80"), rig::until("a card", || (rig.phone.with("Trust this").len() > run).then_some(()))))
+        timed(|| {
+            (
+                put(&panes[20 + run], "menu--folder-trust-w80"),
+                rig::until("a card", || (rig.phone.with("Trust this").len() > run).then_some(())),
+            )
+        })
     });
     panes[..10].iter().for_each(|pane| _ = put(pane, "working--spinner-w80"));
     std::thread::sleep(Duration::from_secs(8));

@@ -388,7 +388,8 @@ fn open(call: &Call) -> Result<Value> {
 }
 
 fn send(call: &Call) -> Result<Value> {
-    let (session, consent) = (call.session()?, Consent { held: false, program: call.flag("force") == Some(true) });
+    let (session, consent) =
+        (call.session()?, Consent { program: call.flag("force") == Some(true), ..Consent::default() });
     let keys = call.texts("keys").iter().map(|name| name.parse()).collect::<Result<Vec<Key>>>()?;
     let enter = call.flag("enter").unwrap_or(keys.is_empty());
     let mut sent = match call.text("text") {

@@ -116,7 +116,14 @@ impl Chat<'_> {
             at: Time::now(),
         };
         match (error.kind, &action) {
-            (Failure::Held, _) => self.hold(self.show_text(post("⛔ Held."), &action), confirmed(consent, true)),
+            (Failure::Held, _) => {
+                // What keys would run or approve is on screen, and can change before the confirmation comes.
+                let subject = error.subject.filter(|_| matches!(action, Action::Keys { .. }));
+                self.hold(
+                    self.show_text(post("⛔ Held."), &action),
+                    confirmed(Consent { held: false, subject, ..consent }, true),
+                );
+            }
             (Failure::Unconfirmed, _) => {
                 let post = self.show_text(post("⚠️"), &action);
                 self.surface.post(post.confirm("Send anyway", confirmed(Consent { program: true, ..consent }, false)));

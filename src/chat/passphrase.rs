@@ -97,10 +97,11 @@ impl Chat<'_> {
     }
 
     fn request(&self, post: Post, words: &str, step: Step) -> Result<()> {
-        self.challenge().put(&Some((step, Time::now())))?;
+        let asked = Time::now();
+        self.challenge().put(&Some((step, asked)))?;
         let post =
             post.line(format!("{words} Your message will be deleted.")).row([Button::new("Cancel", Action::Cancel)]);
-        self.surface.post_privately(Post { about: About { secret: true, ..About::default() }, ..post });
+        self.surface.post_privately(Post { about: About { secret: Some(asked), ..About::default() }, ..post });
         Ok(())
     }
 
@@ -140,11 +141,9 @@ impl Chat<'_> {
             return Ok(false);
         }
         let pending = self.challenge().get().filter(|(_, at)| at.is_within(ERASE_WITHIN));
-        let meant_otherwise = input.about.session.is_some()
-            || input.project.is_some()
-            || input.text.is_empty()
-            || commands::parse(input).is_some();
-        if !input.about.secret && (pending.is_none() || meant_otherwise || !self.surface.is_private()) {
+        let meant_otherwise =
+            input.about.session.is_some() || input.text.is_empty() || commands::parse(input).is_some();
+        if input.about.secret.is_none() && (pending.is_none() || meant_otherwise || !self.surface.is_private()) {
             return Ok(false);
         }
         if !self.surface.erase_input() {
@@ -152,12 +151,18 @@ impl Chat<'_> {
         }
         // One at a time, so that guesses cannot run side by side.
         let alone = self.control.store.lock_named("passphrase", Duration::from_secs(30))?;
-        let Some((step, _)) = self.challenge().get().filter(|(_, at)| at.is_within(ANSWER_WITHIN) && !input.is_content)
+        let Some((step, asked)) =
+            self.challenge().get().filter(|(_, at)| at.is_within(ANSWER_WITHIN) && !input.is_content)
         else {
             self.drop_challenge();
             return Failure::TimedOut
                 .err("Nothing is waiting for a passphrase any more. Your message was deleted and went nowhere.");
         };
+        if input.about.secret.is_some_and(|replied_to| replied_to != asked) {
+            return Failure::Refused.err(
+                "A newer request for the passphrase has replaced that one. Your message was deleted and went nowhere.",
+            );
+        }
         if matches!(step, Step::Release(_) | Step::Old) {
             self.verify(&input.as_typed)?;
         }

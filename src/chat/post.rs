@@ -9,8 +9,8 @@ use crate::model::{Error, RequestId, Rich, Session, SessionId, mask, text};
 pub struct About {
     pub session: Option<SessionId>,
     pub request: Option<RequestId>,
-    /// A reply to it is a passphrase.
-    pub secret: bool,
+    /// A reply to it is the passphrase that was asked for at this time.
+    pub secret: Option<crate::model::Time>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

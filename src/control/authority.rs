@@ -28,11 +28,13 @@ pub struct Consent {
     pub held: bool,
     /// Text for a pager, an editor or a running command.
     pub program: bool,
+    /// If set, `held` covers only the command that this error was about.
+    pub subject: Option<u64>,
 }
 
 impl Consent {
     pub fn forced(force: bool) -> Self {
-        Self { held: force, program: force }
+        Self { held: force, program: force, subject: None }
     }
 }
 
@@ -132,8 +134,11 @@ impl Control {
     }
 
     pub(super) fn release(&self, session: Option<&Session>, line: &str, reason: &str, consent: Consent) -> Result<()> {
+        let subject = u64::from_str_radix(&crate::model::Digest::of(&[line]).0[..16], 16).ok();
         let agreed = match &self.caller {
-            Caller::Desk | Caller::Chat(_) => consent.held,
+            Caller::Desk | Caller::Chat(_) => {
+                consent.held && consent.subject.is_none_or(|confirmed| Some(confirmed) == subject)
+            }
             Caller::Client { client, .. } if self.store.is_in_touch() => {
                 let place = session.map_or(String::new(), |session| {
                     format!(" in {} ({})", session.label(), text::tilde(&session.cwd))
@@ -144,7 +149,7 @@ impl Control {
             Caller::Client { .. } | Caller::Automatic => false,
         };
         self.log(session, format!("{} a held command", if agreed { "released" } else { "was refused" }));
-        if agreed { Ok(()) } else { Failure::Held.err(reason) }
+        if agreed { Ok(()) } else { Err(crate::model::Error { subject, ..Failure::Held.because(reason) }) }
     }
 
     /// Remembers `last`, and which client drives the session.

@@ -108,11 +108,21 @@ pub(super) fn asks_for_password(line: &str) -> bool {
     line.ends_with([':', '：']) && secret.iter().any(|word| line.contains(word))
 }
 
+pub(super) const PROMPT_SIGNS: [char; 6] = ['$', '#', '%', '❯', '»', 'λ'];
+
+/// Whether a prompt seems to end somewhere inside the line.
+pub(super) fn has_prompt_sign(line: &str) -> bool {
+    let mut words = line.split(' ').rev().skip(1);
+    words.any(|word| {
+        word.ends_with(PROMPT_SIGNS) || word == "➜" || (word.ends_with('>') && word.len() > 1 && line.contains('@'))
+    })
+}
+
 /// A shell's prompt, and not a REPL's `>>>` or `db=#`.
 pub(super) fn looks_like_prompt(line: &str) -> bool {
     let line = line.trim_end();
     let fish = line.ends_with('>') && line.contains('@');
-    (line.ends_with(['$', '#', '%', '❯', '»', 'λ']) && !line.ends_with("=#")) || fish || line.starts_with('➜')
+    (line.ends_with(PROMPT_SIGNS) && !line.ends_with("=#")) || fish || line.starts_with('➜')
 }
 
 /// The prompt with which a shell asks for the rest of a command: `>`, `dquote>`.
@@ -213,5 +223,5 @@ impl Control {
 
 /// The end of a screen, to show with a refusal or a notice.
 pub(super) fn tail(screen: &Screen, lines: usize) -> String {
-    text::last_lines(&screen.text(), lines).trim_matches('\n').to_owned()
+    text::last_lines(&screen.masked().text(), lines).trim_matches('\n').to_owned()
 }

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::dialogs::dialog_danger;
-use super::keyboard::{Keyboard, Look};
-use super::{Consent, Control, Delivery, Right, Sent};
+use super::keyboard::{Keyboard, Look, continues_command, has_prompt_sign};
+use super::{Caller, Consent, Control, Delivery, Right, Sent};
 use crate::guard::{self, Grade, Place};
-use crate::model::{Failure, Key, Meaning, Result, Route, Session, State, Time, text};
+use crate::model::{Failure, Key, Meaning, Result, Session, State, Time, text};
 
 const MOST: usize = 200;
 /// For the screen to show what the keys before have done.
@@ -58,52 +58,85 @@ impl Control {
     fn check_key(&self, look: &Look, key: Key, consent: Consent) -> Result<()> {
         let session = &look.session;
         let harmless = key.is_arrow() || matches!(key, Key::Escape | Key::Ctrl('c'));
+        // A client's key is not put to the owner: the screen could be another by the time that they agree.
+        let strict =
+            if let Caller::Client { .. } = self.caller { self.acting_as(Caller::Automatic) } else { self.clone() };
         let Some(agent) = self.agents.of(session) else {
             if !harmless && look.keyboard() == Keyboard::Password {
                 self.may(Right::TypePassword, Some(session))?;
             }
-            return if key.submits() { self.clear_screen_line(look, consent) } else { Ok(()) };
+            return if key.submits() { strict.clear_command_line(look, "", consent) } else { Ok(()) };
         };
 
-        let reading = look.read(agent);
-        let Some(dialog) = reading.dialog else {
+        // A hook knows of a dialog that the screen may not show, and the whole of its command.
+        let (reading, mut requests) = (look.read(agent), self.open_requests());
+        requests.retain(|request| request.session.as_ref() == Some(&session.id));
+        let announced = requests
+            .iter()
+            .map(|request| request.prompt.ask.state())
+            .chain(agent.status(session).map(|status| status.state));
+        let asking = reading
+            .dialog
+            .as_ref()
+            .map(|_| reading.state)
+            .into_iter()
+            .chain(announced.filter(|state| state.is_dialog()))
+            .min();
+        match asking {
+            Some(State::Question) => self.may(Right::AnswerQuestion, Some(session))?,
             // Shift-Tab moves an agent into a mode that approves by itself.
-            if key == Key::ShiftTab || agent.status(session).is_some_and(|status| status.state.is_dialog()) {
-                self.may(Right::Approve, Some(session))?;
-            }
-            let input = reading.input.filter(|_| key.submits()).unwrap_or_default();
-            let line = if input.shell_mode { Some(input.draft.as_str()) } else { input.draft.strip_prefix('!') };
-            return line.map_or(Ok(()), |line| self.clear(session, &text::flow(line), consent).map(drop));
-        };
-        self.may(if reading.state == State::Question { Right::AnswerQuestion } else { Right::Approve }, Some(session))?;
-        let denies = dialog.choices.iter().any(|choice| choice.meaning == Meaning::Deny && choice.keys == [key]);
-        // A hook knows the whole command, where the screen may show only part.
-        let requests = self.open_requests().into_iter().filter(|request| request.session.as_ref() == Some(&session.id));
-        let known = requests.filter(|request| request.route != Route::Expected).filter_map(|request| request.danger);
-        match known.chain(dialog_danger(&dialog, session)).find(|danger| danger.held) {
-            Some(danger) if !harmless && !denies => self.release(Some(session), &dialog.text, &danger.reason, consent),
-            _ => Ok(()),
+            _ if asking.is_some() || key == Key::ShiftTab => self.may(Right::Approve, Some(session))?,
+            _ => {}
         }
+        let mut choices = reading.dialog.iter().flat_map(|dialog| &dialog.choices);
+        let denies = choices.any(|choice| choice.meaning == Meaning::Deny && choice.keys == [key]);
+        let known = requests.into_iter().filter_map(|request| Some((request.prompt.text, request.danger?)));
+        let shown = reading.dialog.and_then(|dialog| Some((dialog.command.clone()?, dialog_danger(&dialog, session)?)));
+        if let Some((command, danger)) = known.chain(shown).find(|(_, danger)| danger.held && !harmless && !denies) {
+            return strict.release_shown(session, &command, &danger.reason, consent);
+        }
+        let input = reading.input.filter(|_| key.submits()).unwrap_or_default();
+        let line = if input.shell_mode { Some(input.draft.as_str()) } else { input.draft.strip_prefix('!') };
+        strict.clear_readings(session, line.into_iter().flat_map(|line| [line.to_owned(), text::flow(line)]), consent)
     }
 
-    /// Where the prompt ends and the command starts is not known, so each word is tried as the start.
-    fn clear_screen_line(&self, look: &Look, consent: Consent) -> Result<()> {
-        let (lines, place) = (look.screen.lines(), Place::at(&look.session.cwd));
-        let has_prompt =
-            |line: &&str| line.contains(['$', '#', '%', '❯', '➜']) || (line.contains('>') && line.contains('@'));
-        let start = lines
-            .iter()
-            .rposition(has_prompt)
-            .filter(|row| row + 30 > lines.len())
-            .unwrap_or(lines.len().saturating_sub(1));
-        let (first, rest) =
-            lines[start..].split_first().map_or(("", String::new()), |(first, rest)| (first, rest.join("\n")));
-        let starts = first.match_indices([' ', '$', '#', '>', '%']).map(|(at, _)| at + 1).take(24);
-        let mut candidates =
-            starts.chain([0]).flat_map(|at| ["\n", ""].map(|joint| format!("{}{joint}{rest}", &first[at..])));
-        match candidates.find(|line| guard::judge(line, &place).grade == Grade::Catastrophic) {
-            Some(line) => self.clear(&look.session, &line, consent).map(drop),
-            None => Ok(()),
-        }
+    /// Judges what stands at a shell's prompt, with `more` typed after it. Where the prompt ends is not known, so
+    /// each word is tried as the start.
+    pub(super) fn clear_command_line(&self, look: &Look, more: &str, consent: Consent) -> Result<()> {
+        let (lines, known) =
+            (look.screen.lines(), look.session.bare_prompt.as_deref().filter(|prompt| !prompt.is_empty()));
+        let has_prompt = |line: &&str| {
+            known.is_some_and(|prompt| line.starts_with(prompt))
+                || (!continues_command(line) && has_prompt_sign(&format!("{line} ")))
+        };
+        let start = lines.iter().rposition(has_prompt).unwrap_or(lines.len().saturating_sub(1));
+        let Some((first, rest)) = lines[start..].split_first() else { return Ok(()) };
+        let typed = |line: &&str| {
+            line.split_once('>')
+                .filter(|_| continues_command(line))
+                .map_or(*line, |(_, typed)| typed.trim_start())
+                .to_owned()
+        };
+        let rest: Vec<String> = rest.iter().map(typed).collect();
+        let starts = first.match_indices([' ', '$', '#', '>', '%']).map(|(at, _)| at + 1).take(24).chain([0]);
+        let reading =
+            |at: usize, joint: &str| rest.iter().fold(first[at..].to_owned(), |line, row| line + joint + row) + more;
+        self.clear_readings(&look.session, starts.flat_map(|at| [reading(at, "\n"), reading(at, "")]), consent)
+    }
+
+    fn clear_readings(
+        &self,
+        session: &Session,
+        readings: impl Iterator<Item = String>,
+        consent: Consent,
+    ) -> Result<()> {
+        let mut judged = readings.map(|line| (guard::judge(&line, &Place::at(&session.cwd)), line));
+        let held = judged.find(|(verdict, _)| verdict.grade == Grade::Catastrophic);
+        held.map_or(Ok(()), |(verdict, line)| self.release_shown(session, &line, &verdict.reason, consent))
+    }
+
+    /// The command is on screen and not in the caller's message, so the refusal shows it.
+    fn release_shown(&self, session: &Session, line: &str, reason: &str, consent: Consent) -> Result<()> {
+        self.release(Some(session), line, &format!("{reason}\n\n{}", text::clip(line.trim(), 2000)), consent)
     }
 }

@@ -33,7 +33,7 @@ impl Failure {
     }
 
     pub fn because(self, message: impl Into<String>) -> Error {
-        Error { kind: self, message: message.into(), pressed: 0 }
+        Error { kind: self, message: message.into(), pressed: 0, subject: None }
     }
 
     pub fn err<T>(self, message: impl Into<String>) -> Result<T> {
@@ -48,6 +48,8 @@ pub struct Error {
     pub message: String,
     /// Of a list of keys, how many went through first, so that a retry does not press them twice.
     pub pressed: usize,
+    /// Stands for the command that is held, so that a confirmation covers no other.
+    pub subject: Option<u64>,
 }
 
 impl fmt::Display for Error {

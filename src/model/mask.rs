@@ -37,7 +37,10 @@ pub fn mask(text: &str) -> String {
     // `token = read_token(path)` is code that a reviewer needs to see.
     let shaped = found.map(|secret| secret.range()).filter(|secret| !text[secret.end..].starts_with('('));
     let own = OWN_SECRET.get().into_iter().flat_map(|own| text.match_indices(own).map(|(at, own)| at..at + own.len()));
-    let mut secrets: Vec<_> = shaped.chain(own).collect();
+    let mut secrets: Vec<_> = shaped
+        .chain(own)
+        .flat_map(|secret| std::iter::successors(Some(secret), |row| wrapped_rest(text, row.end)))
+        .collect();
     secrets.sort_by_key(|secret| secret.start);
 
     let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
@@ -50,6 +53,15 @@ pub fn mask(text: &str) -> String {
         }
     }
     masked + &text[done..]
+}
+
+/// The next row of a secret that ends a row, as when a screen wraps it. It must look random, unlike a command.
+fn wrapped_rest(text: &str, end: usize) -> Option<std::ops::Range<usize>> {
+    let row = text[end..].strip_prefix('\n')?.trim_start_matches([' ', '│', '┃']);
+    let word = row.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_').next()?;
+    let looks_random = word.len() >= 8
+        && [char::is_numeric, char::is_uppercase, char::is_lowercase].iter().all(|kind| word.contains(kind));
+    looks_random.then(|| text.len() - row.len()..text.len() - row.len() + word.len())
 }
 
 #[cfg(test)]
@@ -75,6 +87,12 @@ mod tests {
             let dots = DOT.to_string().repeat(secret.len());
             assert_eq!(mask(&format!("{before}{secret}{after}")), format!("{before}{dots}{after}"));
         }
+    }
+
+    #[test]
+    fn follows_a_secret_over_wrapped_rows() {
+        assert!(!mask("sk-abcdefghijklmnop\n  Qr5tuvWx9\n  Zz7yyyyyy\nls").contains(['Q', 'Z']));
+        assert!(mask("sk-abcdefghijklmnop\nshutdown").ends_with("shutdown"));
     }
 
     #[test]

@@ -162,7 +162,7 @@ fn track_progress(control: &Control, observed: &Observed, seen: &mut Seen) -> Op
     };
     let (session, ()) = control.store.update_session(&session.id, |session| session.enter(state, Time::now())).ok()?;
     if state == State::Stuck {
-        control.announce(&session, News::Stuck(text::last_lines(&screen.text(), 20).into()));
+        control.announce(&session, News::Stuck(text::last_lines(&screen.masked().text(), 20).into()));
     }
     Some(session)
 }

@@ -75,7 +75,7 @@ impl App {
             .and_then(|card| card.about.request.clone());
         let input = Input {
             is_content: session.is_some(),
-            about: About { session, request, secret: false },
+            about: About { session, request, secret: None },
             ..Input::new(text)
         };
         self.chat(move |chat| chat.receive(input, None));

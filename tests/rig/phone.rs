@@ -243,7 +243,10 @@ impl Phone {
                 "Bad Request: group chat was upgraded to a supergroup chat",
                 json!({"migrate_to_chat_id": moved_to}),
             ),
-            Some(Fault::Hang(length)) => return Some(std::thread::sleep(length)).and(None),
+            Some(Fault::Hang(length)) => {
+                std::thread::sleep(length);
+                return None;
+            }
             Some(Fault::Reset) => return None,
             Some(Fault::Garbage) => (502, b"<html>".to_vec()),
             Some(Fault::TooMany(seconds)) => {

@@ -52,19 +52,27 @@ fn a_held_command_takes_a_tap_or_the_passphrase() {
     assert!(!rig.screen(&pane).contains("mkfs") && held.labels().contains(&"Don't ask again"));
     phone.tap(&held, "Go ahead");
     phone.sees("not found");
+    phone.say("/run 1 mk\\");
+    phone.reply(&phone.sees("waiting for input"), &HELD[2..]);
+    phone.tap(&phone.card("middle of a command", "Send anyway"), "Send anyway");
+    phone.card("mk\\", "Go ahead");
 
     for (said, next) in [("/passphrase", "Send the new"), ("open sesame", "once more"), ("open sesame", "is set")] {
         phone.say(said);
         phone.sees(next);
     }
+    phone.say(&format!("/run 1 {HELD} # older"));
+    let older = phone.sees("older");
     let mut hook = rig.hook(&agent, &bash(HELD));
     phone.tap(&phone.card("Wants to run", "Allow"), "Allow");
-    phone.sees("Send the passphrase");
+    until("a second request", || (phone.with("Send the passphrase").len() == 2).then_some(()));
+    phone.reply(&older, "open sesame");
+    phone.sees("has replaced that one");
     phone.say("wrong guess");
     phone.sees("Wrong passphrase");
     assert!(hook.is_running());
     phone.say("open sesame");
-    assert_eq!((decision(hook)["behavior"].as_str(), phone.calls("deleteMessage").len()), (Some("allow"), 4));
+    assert_eq!((decision(hook)["behavior"].as_str(), phone.calls("deleteMessage").len()), (Some("allow"), 5));
 
     phone.say("/settings");
     let settings = phone.card("Settings", "Approve: all");

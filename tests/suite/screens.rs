@@ -29,7 +29,7 @@ fn recordings() {
             // A half-drawn screen may read as anything, but never crashes.
             let torn: Vec<String> = capture
                 .lines()
-                .filter_map(|line| random.bool().then(|| line.chars().take(random.usize(..400)).collect()))
+                .map(|line| line.chars().take(random.usize(..800).saturating_sub(400)).collect())
                 .collect();
             classify(&rig, agent, &torn.join("\n"));
         }

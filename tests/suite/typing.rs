@@ -46,6 +46,24 @@ fn run_in_other_shells() {
 }
 
 #[test]
+#[ignore = "needs zsh"]
+fn no_kind_of_draft_is_joined() {
+    for (settings, draft) in [
+        ("bindkey -v", &["echo DRAFT ", "Escape"][..]),
+        ("bindkey -e", &["echo DRAFT \\", "M-Enter", "more"]),
+        ("PS1='odd: '", &["echo DRAFT "]),
+    ] {
+        let rig = Rig::new();
+        rig.write(".zshrc", settings);
+        let pane = rig.pane("exec zsh");
+        rig.await_state(&pane, "prompt");
+        rig.tmux(&[&["send-keys", "-t", &pane], draft].concat());
+        rig.await_screen(&pane, "DRAFT");
+        assert_eq!(rig.run(&["ac-send", &pane, "--run", "echo NEW"]).ok(), "NEW", "{settings}");
+    }
+}
+
+#[test]
 fn run_copes_with_a_tall_prompt_a_used_pipe_and_a_tunnel() {
     let rig = Rig::new();
     rig.write(".bashrc", "export PS1='top line\n\\W$ '\n");
@@ -108,6 +126,10 @@ fn pagers_continuations_and_held_commands_need_force() {
     let keys: Vec<String> = HELD.chars().map(|c| if c == ' ' { "space".into() } else { c.into() }).collect();
     assert_eq!(rig.run(&["ac-send", &pane, "--keys", &format!("{},enter", keys.join(","))]).code, 6);
     assert!(rig.run(&["ac-send", &pane, "--run", "--force", HELD]).ok().contains("not found"));
+
+    assert_eq!(rig.run(&["ac-send", &pane, "sudo !!"]).code, 6);
+    rig.run(&["ac-send", &pane, "--run", "--force", &format!("{HELD}\necho $?")]).ok();
+    assert_eq!(rig.run(&["ac-send", &pane, "--keys", "up,up,enter"]).code, 6);
 
     for (occupier, way_out) in [("seq 500 | less", "q"), ("echo 'open", "ctrl-c")] {
         rig.run(&["ac-send", &pane, "--run", occupier]).ok();

@@ -66,7 +66,7 @@ fn dialog(lines: &[&str]) -> Option<Reading> {
     let is_last = list.has_cursor && list.rows.end + 5 >= lines.len();
     let hinted = hint.split([' ', '/']).any(|word| word.eq_ignore_ascii_case("enter") || word == "esc")
         && !hint.contains("Working (");
-    if !hinted && !(is_last && list.choices.len() > 1) {
+    if !(hinted || (is_last && list.choices.len() > 1)) {
         return None;
     }
 

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use super::{Delivery, Sent, Text};
-use crate::control::keyboard::{Keyboard, Look, continues_command};
+use crate::control::keyboard::{Keyboard, Look, PROMPT_SIGNS, continues_command, has_prompt_sign};
 use crate::control::{Control, Right};
 use crate::model::{Failure, Key, Result, Session, Time, text};
 use crate::state::Lock;
 use crate::terminal::Tty;
 
-const TO_ECHO: Duration = Duration::from_millis(1500);
+const TO_REDRAW: Duration = Duration::from_millis(400);
 /// The kernel cuts a longer line for a program that has no line editor.
 const LONGEST_PLAIN_LINE: usize = if cfg!(target_os = "macos") { 1023 } else { 4095 };
 
@@ -62,6 +62,17 @@ impl Control {
         if let Some(reason) = unconfirmed.filter(|_| !text.consent.program) {
             return Failure::Unconfirmed.err(reason);
         }
+        if matches!(keyboard, Keyboard::Prompt { .. } | Keyboard::Tunnel(_)) && recalls_history(line) {
+            self.release(
+                Some(session),
+                line,
+                "The shell would fill this in from its history, so it cannot be judged.",
+                text.consent,
+            )?;
+        }
+        if continues_command(last_line) {
+            self.clear_command_line(&before, line, text.consent)?;
+        }
         let has_editor = matches!(keyboard, Keyboard::Prompt { plain: false, .. } | Keyboard::Tunnel(_));
         if !has_editor
             && !matches!(keyboard, Keyboard::Program(_))
@@ -71,42 +82,55 @@ impl Control {
                 .err(format!("the terminal would cut a line of over {LONGEST_PLAIN_LINE} bytes for this program"));
         }
 
-        let at_prompt = has_editor || matches!(keyboard, Keyboard::Prompt { .. });
-        let is_bare = before.session.bare_prompt.as_deref() == Some(last_line);
-        // An empty line is a bare Enter, which would run what is there.
-        if at_prompt && !is_bare {
-            backend.press(pane, if has_editor { &[Key::Ctrl('e'), Key::Ctrl('u')] } else { &[Key::Ctrl('u')] })?;
-        }
-        backend.paste(pane, line, false)?;
-        let mut sent = Sent { guard: Some(guard), ..Sent::new(Delivery::Submitted) };
-        let prompt = if is_bare {
-            Some(last_line.to_owned())
-        } else if at_prompt {
-            self.prompt_before(session, line, last_line)?
+        let at_prompt = (has_editor || matches!(keyboard, Keyboard::Prompt { .. })) && !continues_command(last_line);
+        let (prompt, reason) = if at_prompt {
+            self.bare_prompt(&before, has_editor).map(|(prompt, note)| (Some(prompt), note))?
         } else {
-            None
+            (None, None)
         };
-        if let Some(prompt) = prompt.as_ref().filter(|_| !is_bare) {
-            let draft = last_line.strip_prefix(prompt.as_str()).map(str::trim).unwrap_or_default();
-            // What is far to the right is a second prompt.
-            let draft = last_line
-                .get(prompt.len()..)
-                .filter(|rest| !rest.starts_with("   "))
-                .map_or("", |_| draft.split("   ").next().unwrap_or_default());
-            let way_back = if has_editor { "; Ctrl-Y brings it back" } else { "" };
-            sent.reason =
-                (!draft.is_empty()).then(|| format!("“{draft}” was half typed there and was put aside{way_back}"));
-            if prompt.is_empty() && !draft.is_empty() {
-                return Failure::Refused
-                    .err(format!("{label} holds a half-typed command of several lines; Enter was not pressed"));
-            }
+        backend.paste(pane, line, false)?;
+        self.store.update_session(&session.id, |session| {
+            session.sent = Some(Time::now());
+            session.bare_prompt = prompt.clone().or(session.bare_prompt.take());
+        })?;
+        Ok(Typed {
+            lock,
+            before,
+            keyboard,
+            prompt,
+            sent: Sent { outcome: Delivery::Submitted, reason, guard: Some(guard) },
+        })
+    }
+
+    /// Leaves nothing on the command line. Returns the prompt, and a note on what was there.
+    fn bare_prompt(&self, before: &Look, has_editor: bool) -> Result<(String, Option<String>)> {
+        let (session, pane, old) = (&before.session, before.pane(), before.screen.last_line());
+        let is_known = |line: &str| session.bare_prompt.as_deref() == Some(line);
+        if is_known(old) {
+            return Ok((old.to_owned(), None));
         }
-        // With no prompt to go by, the next line is cleared for again.
-        let bare = if sent.reason.is_none() { Some(last_line.to_owned()) } else { prompt.clone() }
-            .filter(|_| prompt.is_some());
-        self.store
-            .update_session(&session.id, |session| (session.sent, session.bare_prompt) = (Some(Time::now()), bare))?;
-        Ok(Typed { lock, before, keyboard, prompt, sent })
+        let backend = self.backend(pane);
+        backend.press(pane, if has_editor { &[Key::Ctrl('e'), Key::Ctrl('u')] } else { &[Key::Ctrl('u')] })?;
+        if is_only_prompt(old) {
+            return Ok((old.to_owned(), None));
+        }
+        let cut = || {
+            Ok(Some(self.glance(session)?.screen.last_line().to_owned())
+                .filter(|line| is_known(line) || is_only_prompt(line)))
+        };
+        let (prompt, way_back) = match self.retry(TO_REDRAW, cut)? {
+            Some(prompt) => (prompt, if has_editor { "; Ctrl-Y brings it back" } else { "" }),
+            // Vi keys, a draft of several lines or an unusual prompt: only a fresh prompt is sure to be bare.
+            None => {
+                backend.press(pane, &[Key::Ctrl('c')])?;
+                std::thread::sleep(TO_REDRAW);
+                (self.settled(session)?.screen.last_line().to_owned(), "")
+            }
+        };
+        let draft = old.strip_prefix(&prompt).unwrap_or(old).trim();
+        let note = (!draft.is_empty())
+            .then(|| format!("“{}” was on the command line and was put aside{way_back}", text::clip(draft, 1000)));
+        Ok((prompt, note))
     }
 
     /// A shell that has only just started, or finished a command, is a moment away from its prompt.
@@ -125,33 +149,6 @@ impl Control {
         self.glance(session)
     }
 
-    /// What stands before `line` once the shell has echoed it. Nothing can be learnt from a line that is not shown whole.
-    fn prompt_before(&self, session: &Session, line: &str, old: &str) -> Result<Option<String>> {
-        let line = line.trim();
-        if line.is_empty() || line.contains(['\n', '\t']) || line.len() > 300 {
-            return Ok(None);
-        }
-        let echoed = || {
-            let text = self.glance(session)?.screen.text();
-            // Some shells wrap a long line themselves, so it is sought without white space.
-            let tail: Vec<&str> = text::last_lines(&text, line.len() / 20 + 2).lines().collect();
-            let wanted = text::squeeze(line);
-            let start = |row: usize| {
-                let rest = text::squeeze(&tail[row + 1..].concat());
-                let cuts = tail[row]
-                    .char_indices()
-                    .map(|(at, _)| at)
-                    .take_while(|at| old.starts_with(tail[row][..*at].trim_end()));
-                cuts.filter(|at| (text::squeeze(&tail[row][*at..]) + &rest).starts_with(&wanted))
-                    .last()
-                    .map(|at| tail[row][..at].trim_end().to_owned())
-            };
-            let is_new = tail.last().is_some_and(|last| *last != old);
-            Ok((0..tail.len()).rev().find_map(start).filter(|_| is_new))
-        };
-        self.retry(if old.ends_with(line) { TO_ECHO / 10 } else { TO_ECHO }, echoed)
-    }
-
     /// Presses Enter, if the same thing still has the keyboard.
     pub(in crate::control) fn submit_line(&self, typed: &Typed) -> Result<()> {
         let (session, pane) = (&typed.before.session, typed.before.pane());
@@ -165,4 +162,21 @@ impl Control {
         }
         self.backend(pane).press(pane, &[Key::Enter])
     }
+}
+
+/// It ends in the one prompt sign that it has. What stands far to the right is a second prompt.
+fn is_only_prompt(line: &str) -> bool {
+    let left = line.split("   ").next().unwrap_or_default();
+    let is_fish = left.contains('@') && left.ends_with('>') && !left.ends_with(" >");
+    (left.ends_with(PROMPT_SIGNS) || is_fish) && !has_prompt_sign(left.trim_end_matches(PROMPT_SIGNS))
+}
+
+/// `!!`, `!word` or `^old^new`, outside single quotes.
+fn recalls_history(line: &str) -> bool {
+    let designates = |word: &str| {
+        word.strip_prefix('!')
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_alphanumeric() || "-?$*^:".contains(c)))
+    };
+    line.starts_with('^')
+        || line.split('\'').step_by(2).any(|part| part.contains("!!") || part.split([' ', ';', '"']).any(designates))
 }
