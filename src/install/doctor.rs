@@ -57,7 +57,7 @@ pub fn examine(control: &Control) -> Vec<Check> {
             &format!("run `ac-ctl hooks install {}`", agent.name()),
         ));
     }
-    let exposed = [control.store.root(), &control.paths.config].into_iter().find_map(exposed);
+    let exposed = exposed(control.store.root(), 0o077).or_else(|| exposed(&control.paths.config, 0o022));
     let fix = exposed
         .as_ref()
         .map(|path| format!("chmod -R go= {}", text::quoted(&path.to_string_lossy())))
@@ -144,8 +144,8 @@ fn as_poller_sees_it(control: &Control, health: &Health) -> Vec<Check> {
     checks
 }
 
-fn exposed(path: &Path) -> Option<PathBuf> {
-    fs::metadata(path).is_ok_and(|file| file.permissions().mode() & 0o077 != 0).then(|| path.to_owned())
+fn exposed(path: &Path, bits: u32) -> Option<PathBuf> {
+    fs::metadata(path).is_ok_and(|file| file.permissions().mode() & bits != 0).then(|| path.to_owned())
 }
 
 /// What every backend must do, tried in a scratch tab.

@@ -128,19 +128,18 @@ fn screen(frame: &mut Frame, area: Rect, app: &App) {
     frame.render_widget(Paragraph::new(lines), inner);
 }
 
-/// The card, with the screen above it if there is room for both.
+/// The card takes the place of the screen, whose dialog numbers its options differently.
 fn request(frame: &mut Frame, area: Rect, app: &App, card: &Post) {
     let (body, buttons) = (body_lines(card, area.width), button_lines(card, area.width));
-    let height = (body.len() + buttons.len() + 1).min(area.height.into()) as u16;
-    let [above, below] = Layout::vertical([Constraint::Fill(1), Constraint::Length(height)]).areas(area);
-    screen(frame, above, app);
-    let is_cut = body.len() + buttons.len() >= height.into();
+    let is_cut = body.len() + buttons.len() >= area.height.into();
     let inner = section(
         frame,
-        below,
+        area,
         if is_cut { "Waiting for you. There is more: PgDn" } else { "Waiting for you: press a number, or s to reply" },
     );
-    let [top, bottom] = Layout::vertical([Constraint::Fill(1), Constraint::Length(buttons.len() as u16)]).areas(inner);
+    let [top, bottom] =
+        Layout::vertical([Constraint::Max(body.len().min(1000) as u16 + 1), Constraint::Min(buttons.len() as u16)])
+            .areas(inner);
     let skipped = usize::from(app.scroll).min(body.len().saturating_sub(top.height.into()));
     frame.render_widget(
         Paragraph::new(body.into_iter().skip(skipped).take(top.height.into()).map(Line::from).collect::<Vec<_>>()),
