@@ -68,6 +68,7 @@ pub fn pages() -> Result<Vec<Page>> {
 fn man_page(command: &Command) -> std::io::Result<String> {
     let escaped = |text: &str| text.replace('\\', "\\e").replace('-', "\\-");
     let man = clap_mangen::Man::new(command.clone().disable_help_subcommand(true))
+        .title(command.get_name().to_uppercase())
         .date(DATE)
         .source("ac-tools")
         .manual("ac-tools");
