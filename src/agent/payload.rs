@@ -33,10 +33,9 @@ pub fn tool(payload: &Value) -> Result<&str> {
 }
 
 pub fn report(payload: &Value, event: Event) -> Report {
-    let path = |name: &str| payload[name].as_str().map(PathBuf::from);
     let conversation = payload["session_id"].as_str().map(|id| text::clip(id, 200));
-    let links = Links { conversation, transcript: path("transcript_path"), ..Links::default() };
-    Report { event, cwd: path("cwd"), links, pid: None, headless: false }
+    let links = Links { conversation, ..Links::default() };
+    Report { event, cwd: payload["cwd"].as_str().map(PathBuf::from), links, pid: None, headless: false }
 }
 
 pub fn call(parts: &[&str]) -> Option<Digest> {

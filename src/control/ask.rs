@@ -11,14 +11,15 @@ use crate::model::{
 };
 use crate::state::Link;
 
-struct Deadline<'a>(&'a Control, Time);
+/// From when, and for how long.
+struct Deadline<'a>(&'a Control, Time, Duration);
 
 impl Watch for Deadline<'_> {
     fn is_over(&mut self) -> Option<Outcome> {
         if self.0.is_cancelled() {
             Some(Outcome::Withdrawn)
         } else {
-            (Time::now() >= self.1).then_some(Outcome::TimedOut)
+            (!self.1.is_within(self.2)).then_some(Outcome::TimedOut)
         }
     }
 }
@@ -57,8 +58,8 @@ impl Control {
     fn put_to_owner(&self, prompt: Prompt, danger: Option<Danger>, patience: Option<Duration>) -> Result<Answer> {
         self.store.poller().ok_or_else(no_poller)?;
         let request = crate::model::Request { danger, ..self.draft(None, prompt, self.own_route()?)? };
-        let deadline = Time::now() + patience.unwrap_or(self.config.answers.reply_timeout.0);
-        let (request, waited) = self.wait_on(request, &mut Deadline(self, deadline))?;
+        let mut deadline = Deadline(self, Time::now(), patience.unwrap_or(self.config.answers.reply_timeout.0));
+        let (request, waited) = self.wait_on(request, &mut deadline)?;
         match waited {
             Waited::Answered { answer, .. } => Ok(answer),
             Waited::Over(outcome) => {

@@ -12,7 +12,7 @@ use crate::model::{
 use crate::terminal::{self, Depth};
 
 /// A screen trails the hooks, so for this long they win over it.
-const HOOK_LEAD: Duration = Duration::from_millis(1200);
+pub(super) const HOOK_LEAD: Duration = Duration::from_millis(1200);
 /// Between two steps of a turn, a screen can look idle for a moment.
 const SETTLED: Duration = Duration::from_millis(1200);
 

@@ -50,12 +50,12 @@ impl Control {
     pub(super) fn track_dialog(&self, session: &Session, reading: &Reading, taken: Time, own: &[&Request]) {
         let dialog = reading.dialog.as_ref().filter(|_| reading.state.is_dialog());
         let route = dialog.map(|dialog| Route::Keys(dialog.fingerprint()));
-        for request in own.iter().filter(|request| request.created < taken) {
+        for request in own.iter().filter(|request| !(taken..=Time::now()).contains(&request.created)) {
             let outcome = match &request.route {
                 Route::Keys(_) if Some(&request.route) != route.as_ref() && reading.state != State::Unknown => {
                     Outcome::AtDesk
                 }
-                Route::Expected if dialog.is_none() && request.created.elapsed() > TO_SHOW => Outcome::Withdrawn,
+                Route::Expected if dialog.is_none() && !request.created.is_within(TO_SHOW) => Outcome::Withdrawn,
                 _ => continue,
             };
             self.close_stale(session, request, outcome);

@@ -85,18 +85,21 @@ impl Control {
         let _ = self.note_use(session);
 
         let (started, mut changed, mut told) = (Instant::now(), Instant::now(), false);
-        let (ending, keyboard, full_screen) = loop {
+        let mut keyboard = Keyboard::now(session, &pane);
+        let (ending, full_screen) = loop {
             let pause = (changed.elapsed() / 4).clamp(Duration::from_millis(4), Duration::from_millis(100));
-            if source.advance(pause, &history) {
+            // Between two commands the shell has the keyboard, so the silence before that proves nothing.
+            let printed = source.advance(pause, &history);
+            if std::mem::replace(&mut keyboard, Keyboard::now(session, &pane)) != keyboard || printed {
                 changed = Instant::now();
             }
-            let (keyboard, progress) = (Keyboard::now(session, &pane), source.progress(changed.elapsed()));
+            let progress = source.progress(changed.elapsed());
             let stopped = self.is_cancelled()
                 || started.elapsed() >= run.patience
                 || self.store.session(&session.id).is_some_and(|s| self.may(Right::Read, Some(&s)).is_err());
             let ending = ending(&keyboard, &progress, prompt.as_deref(), Tty(&pane.tty).has_reader());
             if let Some(ending) = ending.or(stopped.then_some(Ending::Running)) {
-                break (ending, keyboard, progress.full_screen);
+                break (ending, progress.full_screen);
             }
             if started.elapsed() > LONG && !std::mem::replace(&mut told, true) {
                 (run.still_running)();

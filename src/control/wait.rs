@@ -65,8 +65,8 @@ fn is_over(session: &Session, busy_at: Option<Time>) -> bool {
         // A prompt that was queued starts its own turn just after this one.
         heard.activity != Activity::Working
             && session.sent.is_none_or(|sent| heard.at > sent)
-            && heard.at.elapsed() > SHELL_AT_REST * 2
+            && !heard.at.is_within(SHELL_AT_REST * 2)
     });
-    let rested = busy_at.max(session.sent).is_none_or(|at| at.elapsed() >= rest);
+    let rested = busy_at.max(session.sent).is_none_or(|at| !at.is_within(rest));
     session.state.is_dialog() || reported || rested
 }

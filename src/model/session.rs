@@ -120,7 +120,6 @@ pub struct Links {
     /// Its settings directory, which stands for its account.
     pub home: Option<PathBuf>,
     pub inbox: Option<PathBuf>,
-    pub transcript: Option<PathBuf>,
 }
 
 /// A script or an agent that drives sessions. The name is only a label.

@@ -1,5 +1,6 @@
 //! Delivers the notices that hooks and the watcher leave in the state directory, oldest first.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use super::gate::Priority;
@@ -10,11 +11,16 @@ use crate::model::News;
 const STALE: Duration = Duration::from_secs(24 * 3600);
 
 pub fn deliver(outbox: &Outbox) {
-    let mut rings = 0;
+    // On a read-only disk a notice cannot be removed, and must not be sent over and over.
+    let (mut rings, mut stuck) = (0, HashSet::new());
     loop {
         let control = outbox.shared.control();
         let table = control.store.notices();
+        stuck.retain(|key| table.has(key) && !table.remove(key));
         for key in table.keys() {
+            if stuck.contains(&key) {
+                continue;
+            }
             let notice = table.get(&key);
             let posts = notice
                 .iter()
@@ -30,7 +36,9 @@ pub fn deliver(outbox: &Outbox) {
                 }
             }
             // Only now: a crash before this repeats a notice, and never loses one.
-            table.remove(&key);
+            if !table.remove(&key) {
+                stuck.insert(key);
+            }
             if let Some(News::Message { file: Some(copy), .. }) = notice.map(|notice| notice.news) {
                 let _ = std::fs::remove_file(&copy).and_then(|()| copy.parent().map_or(Ok(()), std::fs::remove_dir));
             }

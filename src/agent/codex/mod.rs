@@ -102,7 +102,9 @@ impl Agent for Codex {
         if conversation.get(..29).is_some_and(|start| title.contains(start)) {
             return Likeness::Certain;
         }
-        let same = screen::open_prompt(screen).is_some_and(|shown| text::squeeze(&shown) == text::squeeze(prompt));
+        // A pane that is a frame behind still has the words in its box.
+        let mut shown = screen::open_prompt(screen).into_iter().chain(self.read(screen).input.map(|input| input.draft));
+        let same = shown.any(|shown| !shown.is_empty() && text::squeeze(&shown) == text::squeeze(prompt));
         if same { Likeness::Prompt } else { Likeness::None }
     }
 

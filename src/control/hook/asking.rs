@@ -181,7 +181,7 @@ impl Watch for Hold<'_> {
         if control.is_cancelled() || Processes::default().has_ended(&self.session.process) {
             return Some(Outcome::Withdrawn);
         }
-        if self.started.elapsed() >= control.config.answers.reply_timeout.0 {
+        if !self.started.is_within(control.config.answers.reply_timeout.0) {
             return Some(Outcome::TimedOut);
         }
         if control.store.is_in_touch() {

@@ -26,7 +26,6 @@ impl Found {
         let (links, new) = (&mut session.links, report.links.clone());
         links.conversation = new.conversation.or(links.conversation.take());
         links.inbox = new.inbox.or(links.inbox.take());
-        links.transcript = new.transcript.or(links.transcript.take());
         links.home = agent.home(&config::variable);
     }
 }

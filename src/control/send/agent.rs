@@ -4,9 +4,10 @@ use std::time::{Duration, Instant};
 
 use super::{Delivery, Sent, Text};
 use crate::agent::Agent;
+use crate::control::attention::HOOK_LEAD;
 use crate::control::keyboard::{Look, tail};
 use crate::control::{Caller, Control};
-use crate::model::{Ask, Failure, InputBox, Key, Reading, Result, Route, Session, Time, text};
+use crate::model::{Activity, Ask, Failure, InputBox, Key, Reading, Result, Route, Session, Time, text};
 
 const TO_START: Duration = Duration::from_secs(30);
 const TO_SHOW: Duration = Duration::from_secs(5);
@@ -26,8 +27,12 @@ impl Control {
         loop {
             let lock = self.lock_pane(session)?;
             let (look, reading, input) = typist.input_box()?;
-            let busy =
-                reading.state.is_busy() || agent.status(&look.session).is_some_and(|status| status.state.is_busy());
+            let busy = reading.state.is_busy()
+                || agent.status(&look.session).is_some_and(|status| status.state.is_busy())
+                || look
+                    .session
+                    .heard
+                    .is_some_and(|heard| heard.activity == Activity::Working && heard.at.is_within(HOOK_LEAD));
             if !busy || agent.typing().takes_text_while_working {
                 return typist.type_in(&look, &input, text, busy);
             }
