@@ -65,6 +65,13 @@ impl Rig {
         model
     }
 
+    /// A `claude` that only draws the input box. `on_key` and `on_enter` are shell code, and see the text as `$line`.
+    pub fn stand_in(&self, on_key: &str, on_enter: &str) {
+        let draw = r#"box() { printf '\e[H\e[2J────\n❯ %s\n────\n' "$line"; }; stty -icanon -echo; box"#;
+        let keys = format!("if [ -n \"$c\" ]; then line+=$c; box; {on_key}; else {on_enter}; fi");
+        self.script("claude", &format!("{draw}\nwhile IFS= read -rn1 c; do {keys}; done"));
+    }
+
     /// Starts a line in a shell, as a user would. Returns the pane, and the agent's number.
     pub fn launch(&self, line: &str) -> (String, String) {
         let pane = self.shell("bash");

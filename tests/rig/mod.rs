@@ -2,6 +2,7 @@
 #![allow(dead_code, unused_imports, reason = "the tests and the benchmark each use a part of it")]
 
 mod agents;
+mod http;
 mod phone;
 
 use std::cell::RefCell;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+pub use http::{request, serve};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 pub use phone::{Fault, GROUP, OWNER, Phone, Sent, TOKEN};
@@ -59,6 +61,13 @@ impl Running {
 
     pub fn signal(&self, signal: Signal) {
         kill(Pid::from_raw(self.pid().cast_signed()), signal).unwrap();
+    }
+
+    /// A figure from `/proc/PID/status`, such as `Threads` or, in KiB, `VmRSS`.
+    pub fn status(&self, name: &str) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
+        let line = status.lines().find(|line| line.starts_with(name)).unwrap();
+        line.split_whitespace().nth(1).unwrap().parse().unwrap()
     }
 
     pub fn is_running(&mut self) -> bool {
@@ -267,6 +276,13 @@ impl Rig {
                 .into_iter()
                 .find(|session| session["pane"] == pane && state.split('|').any(|state| session["state"] == state))
         })
+    }
+
+    /// Attaches a terminal to the pane's window, and returns the pane in which a person would type for it.
+    pub fn attach(&self, pane: &str) -> String {
+        let desk = self.pane(&format!("TMUX= exec tmux attach -t {pane}"));
+        until("the client", || (!self.tmux(&["list-clients"]).is_empty()).then_some(()));
+        desk
     }
 
     #[track_caller]

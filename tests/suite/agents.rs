@@ -82,6 +82,16 @@ fn codex_sessions_on_one_server_are_never_mixed() {
         rig.await_state(pane, "done");
     }
     assert_eq!(rig.sessions().len(), 2);
+
+    // With the same words in two new panes, neither conversation can be placed.
+    let twins = [rig.launch("codex"), rig.launch("codex")];
+    twins.iter().for_each(|(_, number)| _ = rig.run(&["ac-send", number, "--no-enter", "SLOW 3"]).ok());
+    rig.tmux(&["send-keys", "-t", &twins[0].0, "Enter", ";", "send-keys", "-t", &twins[1].0, "Enter"]);
+    let is_apart = |session: &serde_json::Value| session["pane"].is_null() && session["state"] == "done";
+    let apart = until("a session with no pane", || rig.sessions().into_iter().find(is_apart));
+    rig.run(&["ac-send", apart["id"].as_str().unwrap(), "SAY: by the queue"]).ok();
+    rig.phone.sees("\n\nby the queue");
+    assert_eq!(twins.iter().filter(|(pane, _)| rig.screen(pane).contains("by the queue")).count(), 1);
     rig.run(&["codex", "app-server", "daemon", "stop"]);
 }
 
@@ -107,6 +117,12 @@ fn gemini_goes_through_the_loop() {
     assert_eq!(rig.run(&["ac-send", &number, "SAY: afterwards"]).ok(), "queued");
     rig.phone.sees("\n\nafterwards");
     ask_and_stop(&rig, &pane, &number);
+
+    rig.run(&["ac-ctl", "config", "set", "answers.auto_approve", "all"]).ok();
+    rig.away();
+    rig.run(&["ac-send", &number, "BASH: touch automatic"]).ok();
+    rig.await_file("project/automatic");
+    assert!(rig.phone.with("touch automatic").iter().all(|sent| !sent.text.contains('🔐')));
 }
 
 #[test]

@@ -56,9 +56,9 @@ fn approval_covers_only_its_level() {
 #[test]
 fn it_continues_three_times_and_keeps_the_machine_awake() {
     let rig = Rig::new();
-    // Draws Claude Code's input box, and ends every turn with the same question.
+    // Every turn ends with the same question.
     rig.write("stop.json", stop("Part done. Shall I continue?").to_string());
-    rig.script("claude", "box() { printf '\\e[H\\e[2J────\\n❯ %s\\n────\\n' \"$1\"; }\nstty -icanon -echo; line=; box\nwhile IFS= read -rn1 c; do if [ -n \"$c\" ]; then line+=$c; box \"$line\"; else echo $line >> ~/prompts; line=; box; ac-hook < ~/stop.json; fi; done");
+    rig.stand_in(":", "echo $line >> ~/prompts; line=; box; ac-hook < ~/stop.json");
     let poll = rig.poll();
     let (_, number) = rig.launch("claude");
     rig.away();

@@ -141,7 +141,7 @@ fn resumes_itself_once_and_anchors_cheaply() {
 fn drives_another_agent_over_mcp() {
     let rig = Rig::new();
     let _model = rig.model("claude");
-    let (_server, api) = crate::api::serve(&rig);
+    let (_server, api) = crate::rig::serve(&rig);
     let header = format!("Bearer {}", api["token"].as_str().unwrap());
     let servers = json!({"pipe": {"command": "ac-serve"}, "web": {"type": "http", "url": api["mcpUrl"], "headers": {"Authorization": header}}});
     rig.write("mcp.json", json!({"mcpServers": servers}).to_string());

@@ -1,10 +1,10 @@
-//! Other people's files, our own settings, the keyring, and what is generated.
+//! Other people's files, our own settings, and what is generated.
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 
-use crate::rig::{Rig, TOKEN, start, until};
+use crate::rig::{Rig, until};
 
 const SETTINGS: &str = ".claude/settings.json";
 
@@ -93,86 +93,6 @@ fn settings_keep_comments_and_name_a_wrong_line() {
     assert_eq!(rig.run(&["ac-ctl", "config"]).ok(), all);
     rig.write(file, "[answers]\n\nauto_aprove = \"all\"\n");
     assert!(rig.run(&["ac-ls"]).err.contains("line 3"));
-}
-
-fn set_up(rig: &Rig) -> String {
-    rig.configure("allowed_chat_ids = []\n");
-    rig.write(".claude/.keep", "");
-    let pane = rig.pane("ac-poll setup; sleep 600");
-    rig.await_screen(&pane, "Bot token");
-    rig.tmux(&["send-keys", "-t", &pane, TOKEN, "Enter"]);
-    let code = until("the link", || Some(rig.screen(&pane).split_once("?start=")?.1.lines().next()?.to_owned()));
-    rig.phone.say_in(7, 7, None, "/start wrong");
-    rig.phone.say(&format!("/start {code}"));
-    rig.await_screen(&pane, "Set a passphrase");
-    rig.tmux(&["send-keys", "-t", &pane, "Enter"]);
-    assert!(rig.read(".config/ac-tools/config.toml").contains("[42]") && rig.read(SETTINGS).contains("ac-hook"));
-    assert!(!rig.tmux(&["capture-pane", "-p", "-J", "-S", "-", "-t", &pane]).contains(TOKEN));
-    pane
-}
-
-#[test]
-fn with_no_keyring_setup_runs_once_from_memory() {
-    let rig = Rig::new();
-    let pane = set_up(&rig);
-    assert!(rig.tmux(&["capture-pane", "-p", "-S", "-", "-t", &pane]).contains("telegram.token_command"));
-    rig.phone.tap(&rig.phone.card("test card", "Test"), "Test");
-    rig.phone.sees("It works");
-    assert_eq!(rig.run(&["grep", "-rqF", TOKEN, &rig.home.to_string_lossy()]).code, 1);
-}
-
-#[test]
-#[ignore = "needs gnome-keyring"]
-fn the_keyring_carries_secrets_between_processes() {
-    let rig = Rig::new();
-    rig.write("run/.keep", "");
-    let _bus = rig.spawn(&[
-        "dbus-daemon",
-        "--session",
-        "--nofork",
-        &format!("--address=unix:path={}/run/bus", rig.home.display()),
-    ]);
-    rig.await_file("run/bus");
-    let keyring =
-        start(&mut rig.command(&["gnome-keyring-daemon", "--foreground", "--unlock", "--components=secrets"]), b"pw");
-    let names = [
-        "dbus-send",
-        "--session",
-        "--print-reply",
-        "--dest=org.freedesktop.DBus",
-        "/",
-        "org.freedesktop.DBus.ListNames",
-    ];
-    until("the keyring", || rig.run(&names).out.contains("org.freedesktop.secrets").then_some(()));
-    let pane = set_up(&rig);
-    rig.await_screen(&pane, "as a service");
-    rig.tmux(&["send-keys", "-t", &pane, "Enter"]);
-    rig.await_screen(&pane, "Done.");
-    let _poll = rig.spawn(&["ac-poll"]);
-    rig.await_online();
-    assert!(rig.run(&["ac-ctl", "doctor"]).out.contains("token from the keyring"));
-
-    rig.pipe(&["ac-poll", "passphrase", "set"], "open sesame\n").ok();
-    assert_eq!(rig.run(&["ac-poll", "passphrase", "status"]).ok(), "set");
-    drop((keyring, _bus));
-    assert!(rig.run(&["ac-poll", "passphrase", "status"]).err.contains("cannot be read"));
-}
-
-#[test]
-fn service_files_have_absolute_paths_and_spare_tmux() {
-    let rig = Rig::new();
-    rig.set("AC_HOME", rig.home.join("a b%c").display());
-    rig.script("launchctl", "true");
-    for manager in ["systemd", "launchd"] {
-        rig.run(&["ac-ctl", "service", "install", "--manager", manager]).ok();
-    }
-    let (unit, plist) =
-        (rig.read(".config/systemd/user/ac-poll.service"), rig.read("Library/LaunchAgents/ac-tools.ac-poll.plist"));
-    assert!(unit.contains("ExecStart=\"/") && unit.contains("a b%%c/state\"") && unit.contains("KillMode=process"));
-    assert!(
-        plist.contains("<key>AbandonProcessGroup</key><true/>") && rig.read("systemctl.log").contains("--user restart")
-    );
-    assert_eq!(rig.run(&["ac-ctl", "doctor"]).code, 1, "ac-poll is not running");
 }
 
 /// `UPDATE=1 cargo test generated` writes them anew.

@@ -11,5 +11,7 @@ mod chat;
 mod claude;
 mod faults;
 mod files;
+mod panes;
 mod screens;
+mod setup;
 mod typing;

@@ -4,7 +4,7 @@ use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use serde_json::json;
 
-use crate::rig::{Rig, fixture, until};
+use crate::rig::{Rig, fixture, payload, until};
 
 /// Held by the guard, and harmless: neither the program nor the device exists.
 pub const HELD: &str = "mkfs.nosuchfs /dev/sdzz9";
@@ -186,4 +186,16 @@ fn iterm2_keeps_the_contract() {
     assert!(rig.run(&["ac-ls"]).err.contains("Automation"));
     rig.write("iterm-fault", "not running");
     assert!(rig.sessions().is_empty());
+}
+
+#[test]
+fn the_guard_as_a_hook_denies_only_what_is_held() {
+    let rig = Rig::new();
+    let decide = |command: &str| {
+        let mut event = payload("pre-tool-use-bash");
+        event["tool_input"]["command"] = command.into();
+        rig.pipe(&["ac-guard", "--hook"], &event.to_string()).lines()
+    };
+    assert_eq!(decide(HELD)[0]["hookSpecificOutput"]["permissionDecision"], "deny");
+    assert!(decide("git push --force").is_empty() && rig.pipe(&["ac-guard", "--hook"], "{").ok().is_empty());
 }
