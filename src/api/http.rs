@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use subtle::ConstantTimeEq;
 
-use super::tools::{Tool, merged};
+use super::call::merged;
+use super::schema::Tool;
 use super::wire::{self, Request, Response, failure};
 use super::{MOST_AT_ONCE, as_client, mcp, rest};
 use crate::control::Control;

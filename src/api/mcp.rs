@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::tools::{self, TOOLS, Tool, merged};
+use super::call::merged;
+use super::schema::Tool;
+use super::tools::{self, TOOLS};
 use crate::control::Control;
 
 const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];

@@ -1,8 +1,10 @@
 //! MCP and REST, over one table of tools.
 
+mod call;
 pub mod http;
 mod mcp;
 mod rest;
+mod schema;
 pub mod stdio;
 mod tools;
 mod wire;

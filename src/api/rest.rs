@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use super::tools::{self, Tool};
+use super::schema::Tool;
+use super::tools;
 use super::wire::{Request, Response, failure};
 use crate::control::Control;
 use crate::model::Failure;

@@ -10,7 +10,7 @@ use crate::chat::lists;
 use crate::config::{Config, Paths};
 use crate::control::{Control, Right};
 use crate::install::service::Manager;
-use crate::install::{self, doctor, hooks};
+use crate::install::{self, contract, doctor, hooks};
 use crate::model::{Context, Entry, Failure, Logged, Result, text};
 
 /// Show and change how ac-tools is set up
@@ -155,7 +155,7 @@ fn run(Arguments { command, json }: Arguments) -> Result<()> {
             }
         }
         Command::Doctor { terminal } => {
-            let checks = if terminal { doctor::try_terminal(&control) } else { doctor::examine(&control) };
+            let checks = if terminal { contract::try_terminal(&control) } else { doctor::examine(&control) };
             checks.iter().try_for_each(|check| if json { print_json(check) } else { print(check) })?;
             if checks.iter().all(|check| check.ok) { Ok(()) } else { Failure::Failed.err("") }
         }

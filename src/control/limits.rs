@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::answer::Hands;
+use super::hands::Hands;
 use super::{Control, Right};
 use crate::agent;
 use crate::model::{Digest, Meaning, Reading, Result, Resume, Session, Stall, State, Time, text};

@@ -8,6 +8,7 @@ mod authority;
 mod automatic;
 mod dialogs;
 mod files;
+mod hands;
 mod hook;
 mod keyboard;
 mod keys;

@@ -11,8 +11,8 @@ use super::hooks::{self, Standing};
 use super::on_path;
 use super::service::{self, Manager};
 use crate::config::Config;
-use crate::control::{Consent, Control, Ending, NewTab, Run, Text, Until};
-use crate::model::{Failure, Key, Result, Session, span, text};
+use crate::control::Control;
+use crate::model::{span, text};
 use crate::state::{Health, Link};
 
 #[derive(Debug, Serialize)]
@@ -30,7 +30,7 @@ impl fmt::Display for Check {
     }
 }
 
-fn check(name: &str, found: std::result::Result<String, String>, fix: &str) -> Check {
+pub(super) fn check(name: &str, found: Result<String, String>, fix: &str) -> Check {
     let ok = found.is_ok();
     Check { name: name.into(), ok, detail: found.unwrap_or_else(|detail| detail), fix: (!ok).then(|| fix.into()) }
 }
@@ -146,71 +146,4 @@ fn as_poller_sees_it(control: &Control, health: &Health) -> Vec<Check> {
 
 fn exposed(path: &Path, bits: u32) -> Option<PathBuf> {
     fs::metadata(path).is_ok_and(|file| file.permissions().mode() & bits != 0).then(|| path.to_owned())
-}
-
-/// What every backend must do, tried in a scratch tab.
-pub fn try_terminal(control: &Control) -> Vec<Check> {
-    let mut checks = Vec::new();
-    let mut step = |name: &str, result: Result<String>| {
-        checks.push(check(
-            name,
-            result.map_err(|error| error.message),
-            "report this line, with your terminal's version",
-        ));
-    };
-    let scratch = std::env::temp_dir();
-    let session = match control.open(&NewTab { place: scratch.to_str(), name: Some("doctor"), ..NewTab::default() }) {
-        Ok(opened) => opened.session,
-        Err(error) => {
-            return vec![check("open", Err(error.message), "start tmux or iTerm2, and allow Automation if macOS asks")];
-        }
-    };
-    step(
-        "open",
-        Ok(format!("{} in {}", session.label(), session.pane.as_ref().map_or("", |pane| pane.server.backend()))),
-    );
-    let run = |session: &Session, line: &str, ending: Ending, expected: &str| {
-        let ran = control.run(
-            session,
-            &Run {
-                text: &Text::prose(line),
-                patience: Duration::from_secs(10),
-                lines: None,
-                status: false,
-                still_running: &|| {},
-            },
-        )?;
-        if ran.ending == ending && ran.output.trim_end() == expected {
-            Ok(format!("`{line}`"))
-        } else {
-            Failure::Failed.err(format!("`{line}` gave {:?} ({:?})", ran.output, ran.ending))
-        }
-    };
-    step(
-        "directory",
-        run(&session, "pwd -P", Ending::Finished, &scratch.canonicalize().unwrap_or_default().to_string_lossy()),
-    );
-    step("text", run(&session, "echo '-n é $x #(y) \"z\";' | cat;", Ending::Finished, "-n é $x #(y) \"z\";"));
-    step("slow output", run(&session, "sleep 1; echo late", Ending::Finished, "late"));
-    step("input", run(&session, "printf 'name? '; head -n 1", Ending::AwaitingInput, "name?"));
-    let interrupted = control
-        .press(&session, &[Key::Ctrl('c')], Consent::default())
-        .and_then(|_| control.wait(&session, Until::TurnEnds, Duration::from_secs(5)));
-    step("keys", interrupted.and_then(|_| run(&session, "echo back", Ending::Finished, "back")));
-    let split = control.open(&NewTab { beside: Some(&session), ..NewTab::default() }).map(|opened| opened.session);
-    step(
-        "split",
-        split
-            .and_then(|beside| run(&beside, "echo beside", Ending::Finished, "beside").and(control.close(&beside)))
-            .map(|()| "opened and closed".into()),
-    );
-    let is_gone = |()| {
-        if control.screen(&session, None).is_err() {
-            Ok("it has gone".into())
-        } else {
-            Failure::Failed.err("it is still there")
-        }
-    };
-    step("close", control.close(&session).and_then(is_gone));
-    checks
 }

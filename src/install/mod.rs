@@ -1,5 +1,6 @@
 //! What we put on the machine outside our own directories, and checking that it works.
 
+pub mod contract;
 pub mod doctor;
 pub mod hooks;
 mod json;
