@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::rig::{OWNER, Rig, Running, fixture, request, serve, start, until};
+use crate::rig::{OWNER, Rig, Running, fixture, request, serve, start};
 use crate::table::{Table, median, timed};
 
 const RUNS: usize = 11;
@@ -99,7 +99,7 @@ fn chat(table: &mut Table, rig: &Rig) {
     let say = |text: &str| {
         rest();
         let (started, id) = (Instant::now(), phone.say(text));
-        let reply = until(text, || phone.with("").into_iter().find(|sent| sent.id > id && !sent.text.contains('📣')));
+        let reply = phone.after(id);
         assert!(!reply.text.contains('⚠'), "{text}: {}", reply.text);
         reply.at - started
     };
@@ -133,8 +133,7 @@ fn chat(table: &mut Table, rig: &Rig) {
     }
     table.time("`/new project`", RUNS, |_| {
         let opening = say("/new project");
-        phone.say("/close last");
-        phone.tap(&phone.card("Close it", "Close"), "Close");
+        phone.tap(&phone.after(phone.say("/close last")), "Close");
         std::thread::sleep(Duration::from_millis(200));
         opening
     });

@@ -171,8 +171,7 @@ impl Chat<'_> {
             Action::Send { session, input } => self.send(&self.session(session)?, input, consent)?,
             Action::Keys { session, keys, picture, in_place } => {
                 let session = self.session(session)?;
-                control.press(&session, keys, consent)?;
-                std::thread::sleep(Duration::from_millis(250));
+                control.press_and_settle(&session, keys, consent)?;
                 self.show_screen(&session, *picture, *in_place && !consent.held)?;
             }
             Action::Screen { session, picture, in_place } => {

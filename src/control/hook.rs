@@ -26,14 +26,17 @@ impl Control {
         }
         let found = self.identify(agent, &report)?;
         let event = report.event.clone();
-        let (session, proved) = self.store.update_session(&found.id, |session| {
+        let (session, (proved, changed)) = self.store.update_session(&found.id, |session| {
+            let before = session.clone();
             found.describe(session, agent, &report);
             hear(session, &event, Time::now());
-            prove(session, &event)
+            (prove(session, &event), *session != before)
         })?;
         proved.into_iter().for_each(|closed| self.store.log(Some(&session), closed));
         self.retire(&session, &event);
-        self.store.nudge();
+        if changed {
+            self.store.nudge();
+        }
 
         let answer = match event {
             Event::Asks(prompt, wait) => self.asks(agent, session, prompt, wait)?,

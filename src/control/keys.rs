@@ -1,6 +1,6 @@
 //! Single keys. They can approve a dialog or run a line, so they pass the same checks as answers and text.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::dialogs::dialog_danger;
 use super::keyboard::{Keyboard, Look, continues_command, has_prompt_sign};
@@ -37,6 +37,20 @@ impl Control {
         self.note_use(session)?;
         self.store.nudge();
         Ok(Sent::new(Delivery::Typed))
+    }
+
+    /// Returns once the screen has changed and come to rest, or has had time to.
+    pub fn press_and_settle(&self, session: &Session, keys: &[Key], consent: Consent) -> Result<()> {
+        let capture = || self.glance(session).ok().map(|look| look.view.capture);
+        let (mut last, mut changed) = (capture(), None);
+        self.press(session, keys, consent)?;
+        let at_rest = || {
+            if std::mem::replace(&mut last, capture()) != last {
+                changed = Some(Instant::now());
+            }
+            Ok(changed.filter(|at| at.elapsed() >= TO_SHOW))
+        };
+        self.retry(TO_SHOW * 3, at_rest).map(drop)
     }
 
     /// Stops what the session is doing, in the way that suits it.

@@ -28,20 +28,22 @@ macro_rules! say {
     ($($words:tt)*) => { _ = writeln!(std::io::stderr(), $($words)*) };
 }
 
-fn read_line(prompt: &str) -> Result<String> {
+/// `None` if the input has ended.
+fn read_line(prompt: &str) -> Result<Option<String>> {
     let _ = write!(std::io::stderr(), "{prompt}");
     let mut line = String::new();
-    std::io::stdin().lock().read_line(&mut line).context("cannot read the answer")?;
-    Ok(line.trim().to_owned())
+    let count = std::io::stdin().lock().read_line(&mut line).context("cannot read the answer")?;
+    Ok((count > 0).then(|| line.trim().to_owned()))
 }
 
 /// Without echo. A shell restores the terminal itself if we are interrupted.
 fn read_secret(prompt: &str) -> Result<String> {
-    let Ok(before) = tcgetattr(std::io::stdin()) else { return read_line(prompt) };
+    let read = || read_line(prompt).map(Option::unwrap_or_default);
+    let Ok(before) = tcgetattr(std::io::stdin()) else { return read() };
     let mut silent = before.clone();
     silent.local_flags.remove(LocalFlags::ECHO);
     tcsetattr(std::io::stdin(), SetArg::TCSANOW, &silent).context("cannot turn echo off")?;
-    let secret = read_line(prompt);
+    let secret = read();
     let _ = tcsetattr(std::io::stdin(), SetArg::TCSANOW, &before);
     say!();
     secret
@@ -49,7 +51,7 @@ fn read_secret(prompt: &str) -> Result<String> {
 
 pub fn agrees(question: &str, by_default: bool) -> Result<bool> {
     let answer = read_line(&format!("{question} [{}] ", if by_default { "Y/n" } else { "y/N" }))?;
-    Ok(if answer.is_empty() { by_default } else { answer.starts_with(['y', 'Y']) })
+    Ok(answer.is_some_and(|answer| if answer.is_empty() { by_default } else { answer.starts_with(['y', 'Y']) }))
 }
 
 pub fn set_passphrase(control: &Control) -> Result<()> {

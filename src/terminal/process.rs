@@ -88,13 +88,7 @@ impl Processes {
     }
 
     pub fn all(&self) -> &[Process] {
-        self.all.get_or_init(|| {
-            if !HAS_PROC {
-                return from_ps();
-            }
-            let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-            entries.filter_map(|entry| from_proc(entry.file_name().to_str()?.parse().ok()?)).collect()
-        })
+        self.all.get_or_init(|| if HAS_PROC { pids().into_iter().filter_map(from_proc).collect() } else { from_ps() })
     }
 
     /// `pid` and its ancestors, nearest first.
@@ -131,7 +125,7 @@ impl Processes {
             open.any(|descriptor| fs::read_link(descriptor.path()).is_ok_and(|target| target == socket))
         };
         // The caller is usually among the newest.
-        self.all().iter().rev().map(|process| process.id.pid).find(holds)
+        pids().into_iter().rev().find(holds)
     }
 
     /// The process that leads the job with the keyboard of `process`'s terminal.
@@ -149,6 +143,11 @@ fn small_file(path: impl AsRef<Path>) -> Option<String> {
     let mut buffer = [0; 1024];
     let count = File::open(path).ok()?.read(&mut buffer).ok()?;
     Some(String::from_utf8_lossy(&buffer[..count]).into_owned())
+}
+
+fn pids() -> Vec<i32> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
 }
 
 fn from_proc(pid: i32) -> Option<Process> {

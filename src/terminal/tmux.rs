@@ -249,7 +249,9 @@ impl Backend for Tmux {
                 let direction = if vertical { "-v" } else { "-h" };
                 self.command(&[&["split-window", direction, "-t", checked_id(beside)?][..], &common].concat())
             }
-            Placement::Tab if !self.list()?.is_empty() => self.command(&[&["new-window"][..], &common].concat()),
+            Placement::Tab if !self.query(&["list-sessions"], "")?.is_empty() => {
+                self.command(&[&["new-window"][..], &common].concat())
+            }
             Placement::Tab => {
                 let folder = self.socket.parent().unwrap_or(Path::new("/"));
                 DirBuilder::new().recursive(true).mode(0o700).create(folder).context("cannot make tmux's folder")?;

@@ -3,6 +3,7 @@
 mod keys;
 mod view;
 
+use std::mem::ManuallyDrop;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
@@ -32,6 +33,7 @@ enum Update {
     Snapshot(Box<Snapshot>),
     Post(Box<Post>),
     Toast(String),
+    Input(Event),
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -94,22 +96,16 @@ pub fn run(control: &Control, colored: bool) -> Result<()> {
         quit: false,
     };
 
-    // This also restores the terminal on a panic.
-    let mut terminal = ratatui::try_init().context("cannot use the terminal")?;
+    // This also restores the terminal on a panic. Dropping it would panic if the terminal has gone.
+    let mut terminal = ManuallyDrop::new(ratatui::try_init().context("cannot use the terminal")?);
+    let inputs = app.updates.clone();
+    // A read never returns once the terminal has gone, so it must not be what the exit waits for.
+    std::thread::spawn(move || while event::read().is_ok_and(|event| inputs.send(Update::Input(event)).is_ok()) {});
     let mut show = || -> std::io::Result<()> {
         execute!(std::io::stdout(), EnableBracketedPaste)?;
         while !app.quit && !control.is_cancelled() {
-            let mut changed = updated.try_iter().map(|update| app.take(update)).count() > 0;
-            if event::poll(Duration::from_millis(if changed { 0 } else { 30 }))? {
-                match event::read()? {
-                    Event::Key(key) if key.is_press() => app.press(key),
-                    // Pasted text must never act as keys.
-                    Event::Paste(text) if app.mode != Mode::Browse => app.line.push_str(&text),
-                    _ => {}
-                }
-                changed = true;
-            }
-            if changed {
+            if let Ok(update) = updated.recv_timeout(Duration::from_millis(100)) {
+                app.take(update);
                 terminal.draw(|frame| view::draw(frame, &app))?;
             }
         }
@@ -117,7 +113,7 @@ pub fn run(control: &Control, colored: bool) -> Result<()> {
     };
     let shown = show();
     let _ = execute!(std::io::stdout(), DisableBracketedPaste);
-    let _ = ratatui::try_restore();
+    let _ = (terminal.show_cursor(), ratatui::try_restore());
     shown.context("cannot use the terminal")
 }
 
@@ -176,6 +172,10 @@ impl App {
                 self.scroll = 0;
             }
             Update::Toast(text) => self.toast = text,
+            Update::Input(Event::Key(key)) if key.is_press() => self.press(key),
+            // Pasted text must never act as keys.
+            Update::Input(Event::Paste(text)) if self.mode != Mode::Browse => self.line.push_str(&text),
+            Update::Input(_) => {}
         }
     }
 

@@ -134,6 +134,13 @@ impl Phone {
             .collect()
     }
 
+    /// The first message after the one with that id, other than the board and `ac-ask`'s notes.
+    #[track_caller]
+    pub fn after(&self, id: i64) -> Sent {
+        let is_reply = |sent: &&Sent| sent.id > id && !sent.text.contains("last contact") && !sent.text.contains('📣');
+        super::until("a reply", || self.world().messages.iter().find(is_reply).cloned())
+    }
+
     #[track_caller]
     pub fn sees(&self, text: &str) -> Sent {
         super::until(text, || self.with(text).pop())

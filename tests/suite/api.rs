@@ -136,3 +136,18 @@ fn top_answers_sends_and_restores_the_terminal() {
     rig.await_screen(&top, "back");
     assert_eq!(rig.tmux(&["display", "-p", "-t", &top, "#{alternate_on}"]), "0");
 }
+
+#[test]
+fn top_ends_when_its_terminal_closes() {
+    let rig = Rig::new();
+    rig.shell("bash");
+    for line in ["exec ac-top", "trap '' HUP; ac-top"] {
+        let top = rig.pane(line);
+        rig.await_screen(&top, "prompt");
+        let leader = rig.tmux(&["display", "-p", "-t", &top, "#{pane_pid}"]);
+        let is_running = || rig.run(&["pgrep", "-r", "R,S,D", "-s", &leader, "ac-top"]).code == 0;
+        assert!(is_running());
+        rig.tmux(&["kill-pane", "-t", &top]);
+        until("ac-top to end", || (!is_running()).then_some(()));
+    }
+}

@@ -52,11 +52,11 @@ pub fn event(payload: &Value) -> Result<Event> {
 fn call(payload: &Value) -> Result<Digest> {
     let (tool, input) = (payload::tool(payload)?, &payload["tool_input"]);
     let lasting = match tool {
-        "AskUserQuestion" => input["questions"].to_string(),
-        "ExitPlanMode" => String::new(),
-        _ => input.to_string(),
+        "AskUserQuestion" => &input["questions"],
+        "ExitPlanMode" => &Value::Null,
+        _ => input,
     };
-    Ok(Digest::of(&[tool, field(payload, "agent_id"), &lasting]))
+    Ok(Digest::of(&[tool, field(payload, "agent_id"), &serde_json::to_string(lasting).unwrap_or_default()]))
 }
 
 fn prompt(payload: &Value) -> Result<Prompt> {

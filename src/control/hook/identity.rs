@@ -37,9 +37,9 @@ impl Control {
         let conversation = report.links.conversation.as_deref().filter(|_| host == Host::Shared);
         let id = SessionId::of(&process.id, Some(&name), conversation);
 
-        let is_server = agent.recognise(&process.program()) == Some(Host::Shared);
+        let is_server = || agent.recognise(&process.program()) == Some(Host::Shared);
         if let Some(pane) =
-            conversation.filter(|_| is_server).and_then(|thread| self.pane_of(agent, thread, &report.event))
+            conversation.filter(|_| is_server()).and_then(|thread| self.pane_of(agent, thread, &report.event))
         {
             self.store.end_sessions(&self.store.session(&id).iter().collect::<Vec<_>>())?;
             return Ok(Found { id: pane, host, is_own: false });
