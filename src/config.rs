@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 
 pub use edit::{replace_file, set};
 pub use paths::{Paths, expand_home, home, variable};
-pub use values::{Clock, Day, Keys, Period};
+pub use values::{Clock, Day, Folder, Keys, Period};
 
+use crate::model::text::copying_hint;
 use crate::model::{ChatId, Context, Failure, Result, UserId};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -101,7 +102,7 @@ table!(DeclaredAgent {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Project {
-    pub path: PathBuf,
+    pub path: Folder,
     pub template: Option<String>,
     pub auto_approve: Option<AutoApprove>,
 }
@@ -125,7 +126,7 @@ impl Config {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             // The line itself is not quoted: someone may have pasted a token there.
             let (line, cause) = (before.matches('\n').count() + 1, crate::model::mask(error.message().trim_end()));
-            Failure::Failed.because(format!("{}, line {line}: {cause}", path.display()))
+            Failure::Failed.because(format!("{}, line {line}: {cause}{}", path.display(), copying_hint(text, line)))
         })
     }
 
@@ -138,7 +139,7 @@ impl Config {
 
 impl Project {
     pub fn root(&self) -> PathBuf {
-        let path = expand_home(&self.path);
+        let path = expand_home(&self.path.0);
         path.canonicalize().unwrap_or(path)
     }
 }

@@ -1,5 +1,6 @@
 //! Settings that are written as text and checked as they are read.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::civil::Weekday;
@@ -110,5 +111,22 @@ impl TryFrom<Vec<String>> for Keys {
 impl From<Keys> for Vec<String> {
     fn from(keys: Keys) -> Self {
         keys.0.iter().map(Key::to_string).collect()
+    }
+}
+
+/// A path that means the same to every process, wherever it runs.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "PathBuf")]
+pub struct Folder(pub PathBuf);
+
+impl TryFrom<PathBuf> for Folder {
+    type Error = String;
+
+    fn try_from(path: PathBuf) -> Result<Self, String> {
+        if path.is_absolute() || path.starts_with("~") {
+            Ok(Self(path))
+        } else {
+            Err(format!("`{}` is not a full path; start it with / or ~/", path.display()))
+        }
     }
 }

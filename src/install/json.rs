@@ -4,6 +4,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
 
+use crate::model::text::copying_hint;
 use crate::model::{Failure, Result};
 
 const BOM: &str = "\u{feff}";
@@ -30,8 +31,10 @@ pub struct Document {
 impl Document {
     pub fn parse(text: &str) -> Result<Self> {
         let root = CstRootNode::parse(text.strip_prefix(BOM).unwrap_or(text), &JSON);
-        let root =
-            root.map_err(|error| Failure::Failed.because(format!("line {}: {}", error.line_display(), error.kind())))?;
+        let root = root.map_err(|error| {
+            let line = error.line_display();
+            Failure::Failed.because(format!("line {line}: {}{}", error.kind(), copying_hint(text, line)))
+        })?;
         Ok(Self { has_bom: text.starts_with(BOM), root })
     }
 

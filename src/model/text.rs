@@ -73,3 +73,13 @@ pub fn replacement(old: &str, new: &str) -> String {
     let (removed, added): (String, String) = (marked('-', old), marked('+', new));
     removed + &added
 }
+
+/// For a syntax error's message: what copying from a page may have left on that line, which counts from 1.
+pub fn copying_hint(text: &str, line: usize) -> &'static str {
+    match text.lines().nth(line.saturating_sub(1)).unwrap_or_default() {
+        line if line.contains(['\u{a0}', '\u{200b}', '\u{202f}']) => "; the line has a no-break or zero-width space",
+        line if line.contains(['“', '”', '‘', '’']) => "; the line has curly quotes",
+        line if line.starts_with("```") => "; the line is a Markdown fence",
+        _ => "",
+    }
+}

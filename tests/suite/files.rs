@@ -106,3 +106,19 @@ fn generated_pages_are_current() {
         assert!(fs::read_to_string(path).is_ok_and(|kept| kept == page.text), "{} is stale", page.kept);
     }
 }
+
+#[test]
+fn a_wrong_setting_names_its_cause() {
+    let rig = Rig::new();
+    for (lines, cause) in [
+        ("[projects.all]\npath = ''", "line 5: `` is not a full path"),
+        ("[projects.here]\npath = '.'", "not a full path"),
+        ("topics =\u{a0}false", "no-break"),
+        ("proxy = “socks5://here”", "curly quotes"),
+        ("```", "Markdown fence"),
+    ] {
+        rig.configure(lines);
+        let refused = rig.run(&["ac-ls"]);
+        assert!(refused.code == 1 && refused.err.contains(cause), "{refused:?}");
+    }
+}
