@@ -1,6 +1,6 @@
 //! The first run, the keyring and the service.
 
-use crate::rig::{GROUP, OWNER, Rig, TOKEN, start, until};
+use crate::rig::{GROUP, OWNER, Rig, TOKEN, fixture, start, until};
 
 fn give_token(rig: &Rig) -> String {
     rig.configure("allowed_chat_ids = []\n");
@@ -126,4 +126,26 @@ fn service_files_have_absolute_paths_and_spare_tmux() {
     let script = "import plistlib, sys; print(plistlib.loads(sys.stdin.buffer.read())['ProgramArguments'][-1])";
     assert!(rig.pipe(&["python3", "-c", script], &plist).ok().ends_with("/a b%c&/state"));
     assert_eq!(rig.run(&["ac-ctl", "doctor"]).code, 1, "ac-poll is not running");
+}
+
+#[test]
+#[ignore = "needs Node and openssl"]
+fn the_token_crosses_tls_only_to_a_trusted_server() {
+    let rig = Rig::new();
+    let certify = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=fake \
+        -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
+    rig.run(&certify.split_whitespace().collect::<Vec<_>>()).ok();
+    let _front = rig.spawn(&["node", &fixture("tls_front.js").to_string_lossy(), &rig.phone.url]);
+    let port: u16 = until("the port", || rig.read("project/port").parse().ok());
+    rig.run(&["ac-ctl", "config", "set", "telegram.api_url", &format!("https://127.0.0.1:{port}")]).ok();
+
+    let poll = start(rig.command(&["ac-poll"]).env("AC_BOT_TOKEN", TOKEN), b"");
+    until("doctor to say why", || rig.run(&["ac-ctl", "doctor"]).out.contains("certificate").then_some(()));
+    assert!(rig.phone.calls("getMe").is_empty());
+    drop(poll);
+
+    rig.set("SSL_CERT_FILE", rig.home.join("project/cert.pem").display());
+    let _poll = rig.poll();
+    rig.phone.say("/help");
+    rig.phone.sees("/agents");
 }
