@@ -118,7 +118,7 @@ pub fn meaning(label: &str) -> Meaning {
 fn item<'a>(row: usize, line: &'a str) -> Item<'a> {
     let body = line.trim_start();
     let after_cursor = body.strip_prefix(CURSORS).filter(|rest| rest.starts_with(' '));
-    let rest = after_cursor.unwrap_or(body).trim_start().trim_start_matches(['↑', '↓']).trim_start();
+    let rest = after_cursor.unwrap_or(body).trim_start().trim_start_matches(['↑', '↓', '✔']).trim_start();
     let split = rest.split_once(". ").or_else(|| rest.split_once(") "));
     let numbered = split.and_then(|(digits, text)| Some((digits.parse().ok().filter(|n| *n < 1000)?, text)));
     let text = numbered.map_or(rest, |(_, text)| text);
@@ -132,7 +132,10 @@ impl Menu {
         let items: Vec<Item> = lines.iter().enumerate().map(|(row, line)| item(row, line)).collect();
         let (numbered, pointed) = (numbered(&items), items.iter().rposition(|item| item.pointed));
         let is_above_cursor = pointed.is_some_and(|row| numbered.last().is_some_and(|last| last.row + 3 < row));
-        let list = if numbered.len() > 1 && !is_above_cursor { numbered } else { unnumbered(&items, pointed) };
+        let plain = unnumbered(&items, pointed);
+        // A note under a list can start like a cursor.
+        let is_note = plain.len() < 2 && numbered.iter().any(|item| item.pointed);
+        let list = if numbered.len() > 1 && (!is_above_cursor || is_note) { numbered } else { plain };
         let (Some(first), cursor) = (list.first(), list.iter().position(|item| item.pointed)) else {
             return Self { rows: lines.len()..lines.len(), ..Self::default() };
         };

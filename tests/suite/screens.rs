@@ -71,8 +71,11 @@ fn options_are_whole_at_any_width() {
             "menu--folder-trust-w60",
             json!(["Trust folder (project)", "Trust parent folder (dev)", "Don't trust"]),
         ),
+        ("gemini", "menu--model-w59", json!(["Auto", "Manual"])),
         ("opencode", "permission--shell-w180", json!(["Allow once", "Allow always", "Reject"])),
     ] {
         assert_eq!(classify(&rig, agent, &recording(agent, name))["options"], options, "{agent}/{name}");
     }
+    let themes = classify(&rig, "claude", &recording("claude", "menu--theme-w71"))["options"].clone();
+    assert_eq!([&themes[0], &themes[1], &themes[7]], ["Auto (match terminal)", "Dark mode", "New custom theme…"]);
 }

@@ -58,11 +58,12 @@ fn conversation(screen: &Screen, lines: &[&str], edge: usize) -> Reading {
     let completion = menu::completion(&lines[top..edge], "┃ /");
     let footer = flowed(&lines[edge + 1..]).replace(['■', '⬝'], " ");
     let spinning = lines.get(edge + 1).is_some_and(|line| line.trim_start().starts_with(['■', '⬝']));
-    let long_wait = footer.contains("[retrying")
-        && delay(&footer).map_or(is_limit(&footer), |wait| wait >= Duration::from_secs(60));
+    // A narrow screen cuts `[retrying in 2h attempt #1]` anywhere.
+    let retrying = mentions(&footer, &["[retrying", "attempt #"]);
+    let long_wait = retrying && delay(&footer).map_or(is_limit(&footer), |wait| wait >= Duration::from_secs(60));
     let reading = if long_wait {
         Reading { resume: Resume::Its, ..Reading::trouble(State::Limited, "opencode.long-retry", &footer) }
-    } else if spinning || mentions(&footer, &["esc interrupt", "again to interrupt", "[retrying"]) {
+    } else if spinning || retrying || mentions(&footer, &["esc interrupt", "again to interrupt"]) {
         Reading::new(State::Working, "opencode.footer")
     } else if let Some(error) =
         error(screen, &lines[..top], style_of(&screen.rows[edge], "╹")).filter(|_| completion.is_none())
