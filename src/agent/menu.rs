@@ -196,12 +196,17 @@ fn numbered<'a>(items: &'a [Item<'a>]) -> Vec<&'a Item<'a>> {
 fn unnumbered<'a>(items: &'a [Item<'a>], pointed: Option<usize>) -> Vec<&'a Item<'a>> {
     let Some(pointed) = pointed else { return Vec::new() };
     let column = items[pointed].column;
+    let is_scroll_mark =
+        |item: &Item| item.text.strip_suffix(" more").is_some_and(|count| count.parse::<u32>().is_ok());
     let belongs = |item: &Item| !item.text.is_empty() && item.column >= column;
     let start = items[..pointed].iter().rposition(|item| !belongs(item)).map_or(0, |row| row + 1);
     let end = items[pointed..].iter().position(|item| !belongs(item)).map_or(items.len(), |row| pointed + row);
-    let list: Vec<&Item> = items[start..end].iter().filter(|item| item.column == column).collect();
+    let list: Vec<&Item> =
+        items[start..end].iter().filter(|item| item.column == column && !is_scroll_mark(item)).collect();
     let more_below = items[end..].iter().any(|item| !item.text.is_empty() && item.column == column);
-    if list.len() > MOST_UNNUMBERED || more_below { Vec::new() } else { list }
+    // With two lists, nothing shows which would get the keys. A prompt is never indented.
+    let has_rival = column > 2 && items[..pointed].iter().any(|item| item.pointed && item.column == column);
+    if list.len() > MOST_UNNUMBERED || more_below || has_rival { Vec::new() } else { list }
 }
 
 /// Tells a label that wrapped from the description under it or beside it.

@@ -72,6 +72,7 @@ fn options_are_whole_at_any_width() {
             json!(["Trust folder (project)", "Trust parent folder (dev)", "Don't trust"]),
         ),
         ("gemini", "menu--model-w59", json!(["Auto", "Manual"])),
+        ("gemini", "menu--settings-w65", json!([])),
         ("opencode", "permission--shell-w180", json!(["Allow once", "Allow always", "Reject"])),
     ] {
         assert_eq!(classify(&rig, agent, &recording(agent, name))["options"], options, "{agent}/{name}");
