@@ -10,12 +10,12 @@ fn pattern(source: &str) -> Option<Regex> {
     Regex::new(&format!("(?-u){source}")).ok()
 }
 
-/// The whole last sentence. "Go ahead" is missing on purpose: it agrees to a proposal, as "proceed" can.
+/// The whole last sentence. "Go ahead" is missing on purpose: it agrees to a proposal.
 static BARE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     pattern(concat!(
         r"^(?:(?:so|ok|okay|now),? )?",
         r"(?:(?:shall|should|may|can) (?:i|we) |(?:do you want|would you like|want) (?:me |us )?to |(?:ok|okay|ready) to )?",
-        r"(?<verb>continue|keep going|go on|carry on|keep working|proceed)(?: now| working| from here)?\?$",
+        r"(?:continue|keep going|go on|carry on|keep working|proceed)(?: now| working| from here)?\?$",
     ))
 });
 
@@ -27,20 +27,37 @@ static WEIGHTY: LazyLock<Option<Regex>> = LazyLock::new(|| {
         r"clobber|nuk|flush|clear|clean|empt(?:y|ie)|replac|recreat|reinitiali|revok|rotat|disabl|decommission|unlink|",
         r"irreversibl|permanent|undone|undo\b|lose\b|losing|loss|lost\b|risk|danger|caution|warning|careful|downtime|breaking|",
         r"deploy|publish|releas|push|merg|migrat|prod\b|production|live\b|sudo|rm\b|charg|pay|purchas|bill|cost|",
+        r"disk|zero|null|format|checkout|database|",
         r"e-?mail|send|transfer|upload|credential|secret|password|get rid|throw (?:away|out)|blow away|from scratch)",
     ))
 });
 
-/// Signs that something was proposed, or that there is more than one way on.
+/// Signs that there is more than one way on.
 static OPEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
     pattern(
         r"\b(?:option|alternativ|either|otherwise|instead|prefer|choose|choice|approach|approv|confirm|decide|decision|let me know|your call|up to you|before i|unless|assum|not sure|unsure|unclear)",
     )
 });
 static PROPOSES: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    pattern(
-        r"\b(?:will|would|going to|about to|plan\w*|propos\w*|suggest\w*|recommend\w*|intend\w*|next|need to|can now|could)\b|'ll |'d ",
-    )
+    pattern(concat!(
+        r"\b(?:will|would|going to|about to|plans?|planning|propos\w*|suggest\w*|recommend\w*|intend\w*|next|",
+        r"needs? to|ha(?:ve|s) to|want to|ready to|left to|time to|can|could|should|must|might|let's|let me|then|",
+        r"i am|i'm|we're|means|involves?|requires?|\w+ing (?:it |them )?now)\b|'ll |'d |^now \w+ing",
+    ))
+});
+
+/// No list of dangers is whole, so what leads up to the question must also be of a known, harmless kind.
+static REPORT: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    pattern(concat!(
+        r"\b(?:\w{2,}[a-df-z]ed|done|complete|ready|green|so far|in place|progress|half|\d+ of \d+|written|wrote|read|made|",
+        r"built|found|ran|covers|pass(?:es|ing)?|compiles?|builds|works|runs|remain(?:s|ing)?|left|to go)\b",
+    ))
+});
+static HARMLESS_STEP: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    pattern(concat!(
+        r"^(?:next,? |now )?i(?:'ll| will) (?:now )?(?:write|add|document|read|review|translate|finish|look at) ",
+        r"(?:the )?(?:remaining|rest of the|other|next|more) [\w -]{1,30}$",
+    ))
 });
 
 pub fn only_asks_to_continue(message: &str) -> bool {
@@ -48,20 +65,30 @@ pub fn only_asks_to_continue(message: &str) -> bool {
     let text = text.trim();
     let start = text.trim_end_matches('?').rfind(['.', '!', '?', '\n']).map_or(0, |end| end + 1);
     let (before, question) = (&text[..start], text[start..].trim());
-    let Some(asked) = BARE.as_ref().and_then(|bare| bare.captures(question)) else { return false };
-    let has = |pattern: &Option<Regex>| pattern.as_ref().is_none_or(|pattern| pattern.is_match(before));
-    let quoted = message.split('`').skip(1).step_by(2).flat_map(str::lines);
+    let is = |pattern: &Option<Regex>, text: &str| pattern.as_ref().is_some_and(|pattern| pattern.is_match(text));
+    let parted = before.replace(". ", "\n");
+    let sentences = parted.lines().map(|part| part.trim_matches([' ', '.', '!']));
+    // "Proceed" agrees to whatever was proposed.
+    let is_harmless_step =
+        |sentence: &str| is(&HARMLESS_STEP, sentence) && !sentence.contains(" and ") && !question.contains("proceed");
+    let mut rest = sentences.filter(|sentence| !sentence.is_empty() && !is_harmless_step(sentence));
+    let mut quoted = message.split('`').skip(1).step_by(2).flat_map(str::lines);
     let place = Place::at(std::path::Path::new("/project"));
-    let agrees_to_plan = &asked["verb"] == "proceed" && has(&PROPOSES);
-    !(before.contains('?')
-        || has(&WEIGHTY)
-        || has(&OPEN)
-        || agrees_to_plan
-        || quoted.into_iter().any(|line| guard::judge(line, &place).grade >= Grade::Dangerous))
+    is(&BARE, question)
+        && !(before.contains('?') || is(&WEIGHTY, before) || is(&OPEN, before))
+        && rest.clone().rev().take(2).all(|sentence| is(&REPORT, sentence))
+        && !rest.any(|sentence| is(&PROPOSES, sentence))
+        && quoted.all(|line| guard::judge(line, &place).grade < Grade::Dangerous)
 }
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn every_pattern_compiles() {
+        use super::{BARE, HARMLESS_STEP, OPEN, PROPOSES, REPORT, WEIGHTY};
+        assert!([&BARE, &HARMLESS_STEP, &OPEN, &PROPOSES, &REPORT, &WEIGHTY].iter().all(|pattern| pattern.is_some()));
+    }
+
     #[test]
     fn the_table_of_closing_messages() {
         let rows: Vec<_> =
