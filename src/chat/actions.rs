@@ -65,6 +65,7 @@ pub enum Action {
         value: String,
     },
     SetPassphrase,
+    DeclinePassphrase,
     /// Asked for again, with what has been confirmed so far. `release` confirms the guard's hold now.
     Confirmed {
         action: Box<Action>,
@@ -83,7 +84,8 @@ impl Action {
             Self::Input(_) | Self::Send { .. } | Self::Open { .. } | Self::Close(_) | Self::Confirmed { .. } => true,
             Self::Get { .. } | Self::Cancel | Self::Say(_) => true,
             Self::Answer { .. } | Self::Choose { .. } | Self::Keys { .. } | Self::Screen { .. } => false,
-            Self::Resume { .. } | Self::Away(_) | Self::Set { .. } | Self::SetPassphrase => false,
+            Self::Resume { .. } | Self::Away(_) | Self::Set { .. } => false,
+            Self::SetPassphrase | Self::DeclinePassphrase => false,
         }
     }
 
@@ -131,10 +133,14 @@ impl Chat<'_> {
             (Failure::NotFound | Failure::Usage, Action::Answer { .. } | Action::Choose { .. }) => {
                 self.surface.toast(&error.message)
             }
-            // Text that is still in the box must not be typed again, and a password is not worth keeping.
+            // All that the chat may not type is a password.
+            (Failure::Forbidden, Action::Send { .. }) => {
+                let deleted = self.vault.is_some() && self.surface.erase_input();
+                self.surface.post(post(if deleted { "⚠️ Your message was deleted." } else { "⚠️" }));
+            }
+            // Text that is still in the box must not be typed again.
             (Failure::Refused, Action::Send { session, .. }) if !error.message.contains("not submitted") => {
-                let look =
-                    Button::new("Screen", Action::Screen { session: session.clone(), picture: false, in_place: false });
+                let look = super::terminal::screen_button(session);
                 self.surface.post(
                     post("⚠️ Not sent.").row([Button::new("Try again", confirmed(Consent::default(), false)), look]),
                 );
@@ -211,6 +217,10 @@ impl Chat<'_> {
             Action::Away(away) => control.set_away(*away).and_then(|()| self.show_settings(true))?,
             Action::Set { key, value } => self.change_setting(key, value, consent)?,
             Action::SetPassphrase => self.begin_passphrase()?,
+            Action::DeclinePassphrase => {
+                control.set_setting(super::settings::OFFER, false.into())?;
+                self.surface.toast("It will not be offered again. /passphrase sets one.");
+            }
             Action::Confirmed { at, .. } if !at.is_within(CONFIRM_WITHIN) => {
                 return Failure::TimedOut.err("That was over ten minutes ago. Send it again.");
             }
@@ -273,6 +283,10 @@ impl Chat<'_> {
         let Progress { mut answered, mut ticked } = table.get(&request.group).unwrap_or_default();
         let current = questions.get(answered.len()).filter(|_| step.is_none_or(|step| step == answered.len()));
         let question = current.ok_or_else(|| Failure::NotFound.because("That question has been answered."))?;
+        let names =
+            |label: &&str| !question.takes_words && words.is_some_and(|words| words.eq_ignore_ascii_case(label));
+        let named = question.options.iter().map(|option| option.label.as_str()).find(names);
+        let (label, words) = (label.or(named), words.filter(|_| named.is_none()));
         match label.map(str::to_owned) {
             Some(label) if question.several && ticked.contains(&label) => ticked.retain(|other| *other != label),
             label => ticked.extend(label),

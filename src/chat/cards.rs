@@ -64,7 +64,7 @@ pub fn closed(control: &Control, request: &Request, outcome: &Outcome, by: Optio
         _ => "▫️",
     };
     let from = match by {
-        Some("desk") => " (with ac-answer or ac-top)".into(),
+        Some("desk") => " (by a command at the desk)".into(),
         Some(by) if !by.starts_with("Telegram") => format!(" ({by})"),
         _ => String::new(),
     };

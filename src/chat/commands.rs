@@ -111,6 +111,10 @@ pub fn parse(input: &Input) -> Option<(&'static Command, Input)> {
     COMMANDS.iter().find(|command| command.name == name).map(|command| (command, rest))
 }
 
+pub fn is_command(text: &str) -> bool {
+    parse(&Input::new(text)).is_some()
+}
+
 pub fn only_looks(input: &Input) -> bool {
     parse(input).is_some_and(|(command, _)| command.looks)
 }

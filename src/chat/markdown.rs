@@ -1,5 +1,7 @@
 //! An agent's Markdown as text with formats. Whatever does not parse stays as it was written.
 
+use std::ops::Range;
+
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 use unicode_width::UnicodeWidthStr;
 
@@ -21,10 +23,36 @@ struct Writer {
 pub fn render(markdown: &str) -> Rich {
     let mut writer = Writer::default();
     let source = text::visible(&markdown.replace("\r\n", "\n"));
-    for event in Parser::new_ext(&source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH) {
-        writer.take(event);
+    let mut events =
+        Parser::new_ext(&source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).into_offset_iter();
+    let mut definitions: Vec<_> = events.reference_definitions().iter().map(|(_, link)| link.span.clone()).collect();
+    while let Some((event, range)) = events.next() {
+        match event {
+            Event::Start(tag) if would_lose_text(&tag, &source, range.clone()) => {
+                writer.as_written(&tag, &source[range.clone()]);
+                events.find(|(event, ended)| *event == Event::End(tag.to_end()) && *ended == range);
+            }
+            event => writer.take(event),
+        }
     }
+    definitions.sort_by_key(|span| span.start);
+    definitions.into_iter().for_each(|span| writer.write(&format!("{}\n", &source[span])));
     writer.rich
+}
+
+/// Markdown drops a row's extra cells, and takes the stars of `a/*.o b/*.o` and the lines of `__init__` for formats.
+fn would_lose_text(tag: &Tag, source: &str, range: Range<usize>) -> bool {
+    let (before, written, after) = (&source[..range.start], &source[range.clone()], &source[range.end..]);
+    let in_word = |c: char| c.is_ascii_alphanumeric() || c == '/';
+    let cells = |row: &str| row.replace("\\|", "").trim().trim_matches('|').matches('|').count();
+    match tag {
+        Tag::Table(columns) => written.lines().any(|row| cells(row) >= columns.len()),
+        Tag::Emphasis | Tag::Strong | Tag::Strikethrough => {
+            written.starts_with("__") || before.ends_with(in_word) || after.trim_start_matches('.').starts_with(in_word)
+        }
+        Tag::Link { title, .. } | Tag::Image { title, .. } => !title.is_empty(),
+        _ => false,
+    }
 }
 
 impl Writer {
@@ -48,6 +76,16 @@ impl Writer {
                 self.gap = 2;
             }
             _ => {}
+        }
+    }
+
+    fn as_written(&mut self, tag: &Tag, source: &str) {
+        if matches!(tag, Tag::Table(_)) {
+            self.start(Tag::CodeBlock(CodeBlockKind::Indented));
+            self.write(source);
+            self.end(TagEnd::CodeBlock);
+        } else {
+            self.write(source);
         }
     }
 
@@ -168,6 +206,14 @@ mod tests {
 
     #[test]
     fn broken_markdown_loses_nothing() {
-        assert_eq!(render("**open `tick <Vec<T>> [x](").text(), "**open `tick <Vec<T>> [x](");
+        for text in [
+            "**open `tick <Vec<T>> [x](",
+            "rm build/*.o dist/*.o",
+            "pkg/__init__.py and 2*3*4",
+            "| a | b |\n|-|-|\n| list | `ps | grep old` |",
+            "Later.\n\n[TODO]: fix-later",
+        ] {
+            assert_eq!(render(text).text(), text);
+        }
     }
 }

@@ -14,7 +14,7 @@ mod terminal;
 use std::path::PathBuf;
 
 pub use actions::Action;
-pub use commands::COMMANDS;
+pub use commands::{COMMANDS, is_command};
 pub use passphrase::{Hash, Vault, offer as passphrase_offer};
 pub use post::{About, Button, Post, Tone, Upload};
 use serde::{Deserialize, Serialize};
@@ -104,6 +104,11 @@ impl Chat<'_> {
         if let Some((command, arguments)) = commands::parse(&input) {
             return (command.run)(self, arguments);
         }
+        self.pass_on(input)
+    }
+
+    /// Gives words to the request, session or project that they are about.
+    pub fn pass_on(&self, input: Input) -> Result<()> {
         if let Some(request) = input.about.request.as_ref() {
             return self.reply_to_card(request.clone(), input);
         }

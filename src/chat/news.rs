@@ -59,6 +59,9 @@ pub fn posts(control: &Control, notice: &Notice) -> Vec<Post> {
         News::Automatic(action) => (headed("🤖").line(format!("Automatically {action}")), false),
         News::Message { text, file } => {
             let upload = file.as_deref().and_then(read).map(Upload::Document);
+            if text.trim().is_empty() {
+                return vec![Post { upload, sound: true, ..Post::new("📎") }];
+            }
             let post = Post::new("📣 ").with(|body| {
                 if text.trim_end().contains('\n') {
                     body.block(text::visible(text), "")

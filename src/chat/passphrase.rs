@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use subtle::ConstantTimeEq;
 
-use super::{About, Action, Button, Chat, Input, Post, Tone, commands, settings};
+use super::{About, Action, Button, Chat, Input, Post, Tone, commands};
 use crate::control::Consent;
 use crate::model::{Failure, Result, Time, random_hex, span};
 use crate::state::Slot;
@@ -75,7 +75,7 @@ pub fn offer() -> Post {
 fn with_offer(post: Post) -> Post {
     post.row([
         Button::new("Set a passphrase", Action::SetPassphrase),
-        Button::new("Don't ask again", settings::set(settings::OFFER, false)),
+        Button::new("Don't ask again", Action::DeclinePassphrase),
     ])
 }
 

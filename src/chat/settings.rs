@@ -12,7 +12,7 @@ fn switch(label: &str, on: bool, action: Action) -> Button {
     Button::new(format!("{} {label}", if on { "☑" } else { "☐" }), action)
 }
 
-pub(super) fn set(key: &str, value: impl ToString) -> Action {
+fn set(key: &str, value: impl ToString) -> Action {
     Action::Set { key: key.into(), value: value.to_string() }
 }
 

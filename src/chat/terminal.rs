@@ -30,6 +30,10 @@ pub fn key_pad(post: Post, session: &SessionId, picture: bool) -> Post {
         .row([show("Refresh", picture, in_place), show(if picture { "Text" } else { "Picture" }, !picture, false)])
 }
 
+pub fn screen_button(session: &SessionId) -> Button {
+    Button::new("Screen", Action::Screen { session: session.clone(), picture: false, in_place: false })
+}
+
 fn noted(post: Post, sent: &Sent) -> Post {
     sent.notes().into_iter().fold(post, |post, note| post.line(format!("⚠️ {}", text::visible(note))))
 }
@@ -37,10 +41,15 @@ fn noted(post: Post, sent: &Sent) -> Post {
 impl Chat<'_> {
     pub(super) fn send(&self, session: &Session, input: &Input, consent: Consent) -> Result<()> {
         self.control.hand(session, &input.files)?;
-        let is_prose = session.agent.is_some() && !input.text.trim_start().starts_with('!');
+        let is_prose = session.agent.is_some() && (input.is_content || !input.text.trim_start().starts_with('!'));
         let words = with_files(if is_prose { &input.text } else { &input.as_typed }, &input.files);
-        // A bare path at a shell prompt would run the file.
-        let enter = is_prose || !input.text.is_empty() || input.files.is_empty();
+        let words = match (input.is_content, is_prose) {
+            (true, true) if words.trim_start().starts_with(['!', '/']) => format!("Forwarded: {words}"),
+            (true, false) => text::flow(&words),
+            _ => words,
+        };
+        // At a shell prompt, Enter would run a bare path or someone else's words.
+        let enter = is_prose || !(input.is_content || (input.text.is_empty() && !input.files.is_empty()));
         let text = Text { text: words, enter, consent };
         if session.agent.is_some() || !enter {
             let sent = self.control.send(session, &text)?;
@@ -50,7 +59,9 @@ impl Chat<'_> {
                 Delivery::Typed => "Typed, without Enter.",
                 Delivery::Unknown => "Unknown whether it arrived. Look at the screen before you send it again.",
             };
-            let post = Post::from(session, "").line(said);
+            // What an agent's own command prints ends no turn, so it is only on the screen.
+            let needs_look = text.text.starts_with(['/', '!']) || sent.outcome == Delivery::Unknown;
+            let post = Post::from(session, "").line(said).row(needs_look.then(|| screen_button(&session.id)));
             self.surface
                 .post(noted(if is_prose { post } else { post.block(&text::clip(&text.text, 500), "sh") }, &sent));
             return Ok(());
@@ -64,11 +75,10 @@ impl Chat<'_> {
                 picture: false,
                 in_place: false,
             };
-            let look = Action::Screen { session: session.id.clone(), picture: false, in_place: false };
             self.surface.post(
                 heading()
                     .line("Running. The result will follow.")
-                    .row([Button::new("Screen", look), Button::new("Ctrl-C", stop)]),
+                    .row([screen_button(&session.id), Button::new("Ctrl-C", stop)]),
             );
         };
         let ran = self.control.run(
@@ -78,6 +88,9 @@ impl Chat<'_> {
         let post = noted(heading(), &ran.sent);
         let post = match ran.ending {
             Ending::Finished => post,
+            Ending::AwaitingInput if self.control.wants_password(session) => {
+                post.line("It is asking for a password. Type that at the desk.")
+            }
             Ending::AwaitingInput => post.line("It is waiting for input. Reply to this message."),
             Ending::Running => post.line("It is still running."),
         };

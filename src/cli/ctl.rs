@@ -100,7 +100,7 @@ enum Setting {
     /// Set one value, keeping the file's comments
     Set {
         key: String,
-        /// TOML; anything else is taken as a string
+        /// TOML; anything else is taken as a string, or as a list with commas
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
@@ -181,14 +181,20 @@ fn configure(control: &Control, action: Option<Setting>, json: bool) -> Result<(
             Some(value) => print(value),
             None => Failure::Usage.err(format!("`{key}` is no setting; `ac-ctl config` lists them")),
         },
-        // `true` is a boolean for most keys, and a command for some.
-        Some(Setting::Set { key, value }) => match value.parse::<toml_edit::Value>() {
-            Ok(typed) => control
-                .set_setting(&key, typed)
-                .or_else(|error| control.set_setting(&key, value.into()).map_err(|_| error)),
-            Err(_) => control.set_setting(&key, value.into()),
-        },
+        Some(Setting::Set { key, value }) => {
+            let mut tries = readings(&value).into_iter().map(|typed| control.set_setting(&key, typed));
+            let first = tries.next().unwrap_or(Ok(()));
+            first.or_else(|error| tries.find(Result::is_ok).unwrap_or(Err(error)))
+        }
     }
+}
+
+/// What was typed as TOML, as a string and as a list: `true` is a boolean for most keys, and a command for some.
+fn readings(typed: &str) -> Vec<toml_edit::Value> {
+    let item = |item: &str| item.parse::<i64>().map_or_else(|_| item.into(), toml_edit::Value::from);
+    let list = || typed.split(',').map(|word| item(word.trim())).collect();
+    let is_list_of_words = !typed.trim().is_empty() && !typed.contains(['[', '"']);
+    typed.parse().ok().into_iter().chain([typed.into()]).chain(is_list_of_words.then(list)).collect()
 }
 
 fn hooked_agents(control: &Control) -> Vec<&dyn Agent> {
@@ -234,13 +240,24 @@ fn manage_service(control: &Control, action: Manage, manager: Manager, json: boo
 
 fn uninstall(control: &Control, purge: bool) -> Result<()> {
     control.may(Right::Configure, None)?;
-    Manager::default().uninstall(control)?.into_iter().for_each(note);
-    for agent in hooked_agents(control) {
-        hooks::uninstall(control, agent, true)?.into_iter().for_each(note);
+    let service = Manager::default().uninstall(control).map(|report| report.into_iter().for_each(note));
+    if let Some(poller) = control.store.poller() {
+        return service.and(Failure::Failed.err(format!("ac-poll is running (pid {}); stop it first", poller.pid)));
     }
-    manual::uninstall(&manual::usual_place())?;
+    let unhook = |agent| hooks::uninstall(control, agent, true).map(|reports| reports.into_iter().for_each(note));
+    let unhooked: Vec<_> = hooked_agents(control).into_iter().map(unhook).collect();
+    let pages = manual::uninstall(&manual::usual_place());
     // Only ac-poll can reach the keyring. It says so itself if there is none.
     let _ = Process::new(install::sibling("ac-poll")?).args(control.paths.pinned()).arg("forget").status();
+    let left: Vec<String> =
+        unhooked.into_iter().chain([service, pages]).filter_map(Result::err).map(|error| error.message).collect();
+    if !left.is_empty() {
+        // The state holds the copies from which agents' files are restored.
+        return Failure::Failed.err(format!(
+            "{}\nThe settings and the state are kept. Put that right, and run this again.",
+            left.join("\n")
+        ));
+    }
     let Paths { config, state } = &*control.paths;
     if !purge {
         note(format_args!("{} and {} are kept; --purge deletes them.", text::tilde(config), text::tilde(state)));

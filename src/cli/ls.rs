@@ -1,8 +1,9 @@
 use std::collections::HashMap;
+use std::os::fd::AsFd;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use clap::Parser;
+use nix::poll::{PollFd, PollFlags, poll};
 use unicode_width::UnicodeWidthStr;
 
 use super::{note, print};
@@ -62,10 +63,11 @@ fn run(arguments: Arguments) -> Result<()> {
         if !lines.is_empty() {
             print(lines.join("\n"))?;
         }
-        if !arguments.follow {
+        // With no event asked for, only the reader's going ends this pause early.
+        if !arguments.follow || poll(&mut [PollFd::new(std::io::stdout().as_fd(), PollFlags::empty())], 300u16) == Ok(1)
+        {
             return Ok(());
         }
-        std::thread::sleep(Duration::from_millis(300));
     }
 }
 

@@ -62,7 +62,9 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: Arguments) -> Result<()> {
     let paths = arguments.location.paths();
-    let config = Config::load(&paths.config)?;
+    let is_leaving = matches!(arguments.command, Some(Command::Forget));
+    let config =
+        Config::load(&paths.config).or_else(|error| if is_leaving { Ok(Config::default()) } else { Err(error) })?;
     let token = super::take_token(&config)
         .map(|text| Token::new(&text).context(format_args!("${}", config.telegram.token_env)));
     let is_first_run = !paths.config.exists() && std::io::stdin().is_terminal();

@@ -132,5 +132,9 @@ fn run(control: &Control, session: &Session, text: &Text, patience: Duration, ar
             (Ending::Finished, _) => {}
         }
     }
-    if ran.ending == Ending::Running { Failure::TimedOut.err("") } else { Ok(()) }
+    match ran.ending {
+        Ending::Running if control.is_cancelled() => Failure::Failed.err(""),
+        Ending::Running => Failure::TimedOut.err(""),
+        _ => Ok(()),
+    }
 }

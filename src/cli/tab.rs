@@ -3,8 +3,8 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 
 use super::{note, print};
-use crate::control::{Control, NewTab};
-use crate::model::{Result, Session};
+use crate::control::{Control, Delivery, NewTab};
+use crate::model::{Failure, Result, Session};
 
 /// Open, name, focus and close panes
 #[derive(Parser)]
@@ -104,6 +104,10 @@ fn open(control: &Control, start: &Start, place: Option<&str>, beside: Option<&S
     let (template, prompt, name) = (start.template.as_deref(), start.prompt.as_deref(), start.name.as_deref());
     let opened = control.open(&NewTab { place, template, prompt, name, beside, vertical })?;
     print(opened.session.id)?;
-    opened.prompted.transpose()?.iter().flat_map(|sent| sent.notes()).for_each(note);
+    let Some(sent) = opened.prompted.transpose()? else { return Ok(()) };
+    if sent.outcome == Delivery::Unknown {
+        return Failure::Failed.err(format!("{}; look with `ac-screen`", sent.notes().join("; ")));
+    }
+    sent.notes().into_iter().for_each(note);
     Ok(())
 }

@@ -2,8 +2,9 @@ use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use clap::Parser;
+use signal_hook::consts::SIGQUIT;
 
-use crate::model::Failure;
+use crate::model::{Context, Failure};
 
 /// Show every session and the selected screen, live, with keys to answer and steer
 ///
@@ -31,6 +32,7 @@ pub fn main() -> ExitCode {
         }
         let control = super::control()?;
         super::cancel_on_signals(&control)?;
+        signal_hook::flag::register(SIGQUIT, control.cancelled.clone()).context("cannot watch for signals")?;
         crate::top::run(&control, super::has_color())
     })
 }

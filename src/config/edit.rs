@@ -8,7 +8,7 @@ use std::path::Path;
 use toml_edit::{DocumentMut, Item, Table, Value};
 
 use super::Config;
-use crate::model::{Context, Failure, Result};
+use crate::model::{Context, Failure, Result, mask};
 
 /// Sets a dotted key and keeps every comment. Nothing is written unless the result is valid.
 pub fn set(path: &Path, key: &str, mut value: Value) -> Result<()> {
@@ -33,7 +33,11 @@ pub fn set(path: &Path, key: &str, mut value: Value) -> Result<()> {
     if before.contains("\r\n") {
         after = after.replace("\r\n", "\n").replace('\n', "\r\n");
     }
-    Config::parse(&after, path).map_err(|error| Failure::Usage.because(format!("`{key}` was not set: {error}")))?;
+    if let Err(error) = toml_edit::de::from_str::<Config>(&after) {
+        // The line is worth naming only if it is one that the file already has.
+        Config::parse(&before, path)?;
+        return Failure::Usage.err(format!("`{key}` was not set: {}", mask(error.message().trim_end())));
+    }
     replace_file(path, &after)
 }
 

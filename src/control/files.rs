@@ -27,7 +27,7 @@ impl Control {
     /// A file as it is. A secret one is held like a dangerous command, and our own state never goes.
     pub fn attachment(&self, session: Option<&Session>, path: &Path, consent: Consent) -> Result<Attachment> {
         self.may(Right::Read, session)?;
-        let written = session.map_or(Path::new(""), |session| &session.cwd).join(expand_home(path));
+        let written = session.map(|session| self.located(session).cwd).unwrap_or_default().join(expand_home(path));
         let real = written.canonicalize().context(format_args!("cannot read {}", written.display()))?;
         let state = self.store.root().canonicalize().unwrap_or_default();
         if (real.starts_with(&state) && !real.starts_with(state.join("inbox"))) || real.starts_with("/proc") {
@@ -49,9 +49,15 @@ impl Control {
         Ok(Attachment { name: written.file_name().unwrap_or_default().to_string_lossy().into(), bytes })
     }
 
-    /// The working tree against the last commit, new files included and secret files left out.
+    /// With the directory that it is in now, since a `cd` leaves no other trace.
+    fn located(&self, session: &Session) -> Session {
+        self.glance(session).map_or_else(|_| session.clone(), |look| look.session)
+    }
+
+    /// The project's working tree against the last commit, new files included and secret files left out.
     pub fn diff(&self, session: &Session) -> Result<String> {
         self.may(Right::Read, Some(session))?;
+        let top = self.project_root(&self.located(session));
         let git = |arguments: &[&str]| {
             let mut command = Command::new("git");
             // A repository's own settings must not get to run programs.
@@ -63,7 +69,7 @@ impl Control {
                 "-c",
                 "core.quotePath=false",
             ]);
-            child::run(command.args(arguments).current_dir(&session.cwd), b"", Duration::from_secs(20))
+            child::run(command.args(arguments).current_dir(&top), b"", Duration::from_secs(20))
         };
         git(&["rev-parse", "--git-dir"])?.checked("git")?;
         let base = if git(&["rev-parse", "--verify", "-q", "HEAD"])?.success { "HEAD" } else { "--cached" };
@@ -71,7 +77,7 @@ impl Control {
         let changed = git(&[&diff[..], &[base, "--name-only", "--relative", "-z"]].concat())?.checked("git")?;
         let new = git(&["ls-files", "--others", "--exclude-standard", "-z"])?.checked("git")?;
 
-        let is_secret = |name: &&str| guard::is_secret(&session.cwd.join(name));
+        let is_secret = |name: &&str| guard::is_secret(&top.join(name));
         let (mut secret, changed): (Vec<&str>, Vec<&str>) = changed.split_terminator('\0').partition(is_secret);
         let (also_secret, new): (Vec<&str>, Vec<&str>) = new.split_terminator('\0').partition(is_secret);
         secret.extend(also_secret);
@@ -80,7 +86,7 @@ impl Control {
             text += &git(&[&diff[..], &[base, "--"], names].concat())?.checked("git")?;
         }
         for (index, name) in new.iter().enumerate() {
-            let is_small = index < 50 && fs::metadata(session.cwd.join(name)).is_ok_and(|file| file.len() < 1 << 20);
+            let is_small = index < 50 && fs::metadata(top.join(name)).is_ok_and(|file| file.len() < 1 << 20);
             text += &if is_small {
                 git(&[&diff[..], &["--no-index", "--", "/dev/null", name]].concat())?.stdout
             } else {

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::Control;
 use crate::model::{Answer, Ask, Choice, Dialog, Digest, Failure, Key, Meaning, Result, Session, State, Time, text};
+use crate::terminal::Brackets;
 
 pub const TO_REACT: Duration = Duration::from_secs(2);
 
@@ -76,7 +77,7 @@ impl Hands<'_> {
         std::thread::sleep(Duration::from_millis(150));
         self.open_dialog()?;
         if let Some(pane) = &self.session.pane {
-            self.control.backend(pane).paste(pane, &text::flow(&text::typable(words)), true)?;
+            self.control.backend(pane).paste(pane, &text::flow(&text::typable(words)), Brackets::Always)?;
         }
         std::thread::sleep(Duration::from_millis(200));
         self.open_dialog()?;

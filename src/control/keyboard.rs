@@ -137,6 +137,10 @@ pub(super) fn continues_command(line: &str) -> bool {
 }
 
 impl Control {
+    pub fn wants_password(&self, session: &Session) -> bool {
+        self.glance(session).is_ok_and(|look| look.keyboard() == Keyboard::Password)
+    }
+
     /// Whoever holds it is the only one of us typing into the session.
     pub(super) fn lock_pane(&self, session: &Session) -> Result<Lock> {
         self.lock_pane_within(session, Duration::from_secs(45))

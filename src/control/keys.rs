@@ -29,10 +29,12 @@ impl Control {
                 error.pressed = pressed;
                 error
             })?;
+            self.store.update_session(&session.id, |session| {
+                (session.sent, session.keyed) = (Some(Time::now()), Some((Time::now(), self.caller.to_string())));
+            })?;
             self.backend(look.pane()).press(look.pane(), step)?;
             pressed += step.len();
         }
-        self.store.update_session(&session.id, |session| session.sent = Some(Time::now()))?;
         self.log(Some(session), format!("pressed {pressed} keys"));
         self.note_use(session)?;
         self.store.nudge();

@@ -1,14 +1,17 @@
 //! Runs a command in a pane, unchanged, and returns its output when it ends.
 
+mod source;
+
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
+use source::{Progress, Source};
 
 use super::keyboard::{Keyboard, asks_for_password, continues_command, looks_like_prompt};
 use super::send::shell::Typed;
-use super::{Control, Right, Sent, Text};
+use super::{Consent, Control, Delivery, Right, Sent, Text};
 use crate::model::{Failure, Result, Session, text};
-use crate::terminal::{Depth, Processes, Recording, Transcript, Tty};
+use crate::terminal::{Depth, Processes, Transcript, Tty};
 
 /// How long a pane must be silent before a guess about it is believed.
 const BRIEFLY: Duration = Duration::from_millis(40);
@@ -44,23 +47,6 @@ pub struct Ran {
     pub status: Option<i32>,
 }
 
-/// Where a command's output is read from.
-enum Source {
-    Stream(Recording, Box<Transcript>),
-    /// The screen before Enter, and as it is now.
-    Screens(String, String),
-}
-
-struct Progress {
-    /// The command line has been taken.
-    begun: bool,
-    /// The shell has marked the start and the end of the output; `None` if it makes no marks.
-    ended: Option<bool>,
-    open_line: String,
-    full_screen: bool,
-    quiet: Duration,
-}
-
 impl Control {
     pub fn run(&self, session: &Session, run: &Run) -> Result<Ran> {
         self.may(Right::Type, Some(session))?;
@@ -71,6 +57,10 @@ impl Control {
             ));
         }
         let (line, keep) = (run.text.cleaned()?, run.lines.unwrap_or(self.config.terminal.run_result_lines).max(1));
+        let is_plain = |pane| matches!(Keyboard::now(session, pane), Keyboard::Prompt { plain: true, .. });
+        if line.contains('\n') && session.pane.as_ref().is_some_and(is_plain) {
+            return self.run_by_lines(session, run, &line, keep);
+        }
         let typed = self.type_line(session, &line, run.text, true)?;
         let pane = typed.before.pane().clone();
         let history = || Ok(self.look(session, Depth::Lines(keep))?.screen.text());
@@ -118,11 +108,34 @@ impl Control {
             )
         };
         drop(source);
-        let output = output.strip_suffix('\n').unwrap_or(&output);
-        let kept = text::last_lines(output, keep);
-        let omitted = dropped + output[..output.len() - kept.len()].matches('\n').count();
+        let (output, omitted) = last_of(&output, keep);
         let status = if run.status && ending == Ending::Finished { self.exit_status(session, &keyboard) } else { None };
-        Ok(Ran { sent, output: kept.to_owned(), omitted, ending, status })
+        Ok(Ran { sent, output, omitted: dropped + omitted, ending, status })
+    }
+
+    /// A shell with no line editor takes each line as it comes, and prompts in between.
+    fn run_by_lines(&self, session: &Session, run: &Run, lines: &str, keep: usize) -> Result<Ran> {
+        let guard = Some(self.clear(&self.glance(session)?.session, lines, run.text.consent)?);
+        let sent = Sent { guard, ..Sent::new(Delivery::Submitted) };
+        let mut all = Ran { sent, output: String::new(), omitted: 0, ending: Ending::Finished, status: None };
+        let (started, count) = (Instant::now(), lines.lines().count());
+        for (index, line) in lines.lines().enumerate() {
+            let consent = Consent { program: run.text.consent.program || index > 0, ..run.text.consent };
+            let (text, is_last) = (Text { consent, ..Text::prose(line) }, index + 1 == count);
+            let patience = run.patience.saturating_sub(started.elapsed());
+            let ran = self.run(session, &Run { text: &text, patience, status: run.status && is_last, ..*run })?;
+            if !ran.output.is_empty() && (is_last || !continues_command(ran.output.trim_end())) {
+                all.output += &format!("{}\n", ran.output);
+            }
+            all.sent.reason = all.sent.reason.or(ran.sent.reason);
+            (all.omitted, all.ending, all.status) = (all.omitted + ran.omitted, ran.ending, ran.status);
+            if ran.ending == Ending::Running && !is_last {
+                all.sent.reason = Some(format!("only the first {} of {count} lines were typed", index + 1));
+                break;
+            }
+        }
+        let (output, omitted) = last_of(&all.output, keep);
+        Ok(Ran { output, omitted: all.omitted + omitted, ..all })
     }
 
     /// Asked separately, so that the user's own command is never changed.
@@ -135,6 +148,13 @@ impl Control {
             Run { text: &Text::prose(query), patience: LONG * 4, lines: Some(1), status: false, still_running: &|| {} };
         self.run(session, &run).ok()?.output.trim().parse().ok()
     }
+}
+
+/// The last lines, and how many came before them.
+fn last_of(output: &str, keep: usize) -> (String, usize) {
+    let output = output.strip_suffix('\n').unwrap_or(output);
+    let kept = text::last_lines(output, keep);
+    (kept.to_owned(), output[..output.len() - kept.len()].matches('\n').count())
 }
 
 /// Whether the command is over or waiting, from the tty where it can tell and from the output where it cannot.
@@ -174,78 +194,4 @@ fn ending(keyboard: &Keyboard, progress: &Progress, prompt: Option<&str>, has_re
         Keyboard::Program(_) => (false, (progress.full_screen || !line.is_empty()) && silent(A_WHILE)),
     };
     if finished { Some(Ending::Finished) } else { waiting.then_some(Ending::AwaitingInput) }
-}
-
-impl Source {
-    /// Waits a little for more, and says whether there was any.
-    fn advance(&mut self, pause: Duration, screen: &dyn Fn() -> Result<String>) -> bool {
-        match self {
-            Self::Stream(recording, transcript) => {
-                let bytes = recording.read(pause);
-                transcript.feed(&bytes);
-                !bytes.is_empty()
-            }
-            Self::Screens(_, latest) => {
-                std::thread::sleep(pause * 2);
-                screen().is_ok_and(|now| std::mem::replace(latest, now) != *latest)
-            }
-        }
-    }
-
-    fn progress(&self, quiet: Duration) -> Progress {
-        match self {
-            Self::Stream(_, transcript) => Progress {
-                begun: transcript.has_begun(),
-                ended: transcript.is_marked().then(|| transcript.has_ended()),
-                open_line: transcript.open_line(),
-                full_screen: transcript.is_full_screen(),
-                quiet,
-            },
-            Self::Screens(before, now) => {
-                // A last line that has not changed is the command itself, with the cursor under it.
-                let line = Some(text::last_lines(now, 1)).filter(|line| *line != text::last_lines(before, 1));
-                Progress {
-                    begun: before != now,
-                    ended: None,
-                    open_line: line.unwrap_or_default().into(),
-                    full_screen: false,
-                    quiet,
-                }
-            }
-        }
-    }
-
-    /// `finished` is the prompt that now ends the output, if it is known, and the rows that it takes.
-    fn output(&self, command: &str, finished: Option<(Option<&str>, usize)>) -> (String, usize) {
-        let (text, dropped, is_cut) = match self {
-            Self::Stream(_, transcript) => {
-                let (text, dropped) = transcript.output(finished.is_none());
-                (text, dropped, transcript.has_ended())
-            }
-            Self::Screens(before, now) => (difference(before, now, command), 0, false),
-        };
-        let Some((prompt, rows)) = finished.filter(|_| !is_cut) else { return (text, dropped) };
-        // Output with no final line end shares its last row with a prompt of one row.
-        let sharing = prompt
-            .filter(|prompt| rows == 1 && !prompt.is_empty())
-            .and_then(|prompt| text.trim_end().strip_suffix(prompt));
-        (sharing.unwrap_or(&text[..text.len() - text::last_lines(&text, rows).len()]).to_owned(), dropped)
-    }
-}
-
-/// What follows the echoed command; failing that, the lines that are new; failing that, the screen.
-fn difference(before: &str, now: &str, command: &str) -> String {
-    let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), now.lines().collect());
-    let echo = command.lines().last().map(str::trim).filter(|echo| !echo.is_empty());
-    let after_echo = echo
-        .and_then(|echo| new.iter().rposition(|line| line.ends_with(echo) && line.len() > echo.len()))
-        .map(|row| row + 1);
-    let earlier = &old[..old.len().saturating_sub(1)];
-    let overlap = || {
-        (1..=earlier.len())
-            .rev()
-            .find(|length| new.starts_with(&earlier[earlier.len() - length..]))
-            .map(|length| length + 1)
-    };
-    new.get(after_echo.or_else(overlap).unwrap_or(0)..).unwrap_or_default().join("\n")
 }

@@ -55,6 +55,9 @@ impl Control {
         let target = text::brief(target, 60);
         match found[..] {
             [session] => Ok(session.clone()),
+            [] if survey.sessions.is_empty() && survey.problems.is_empty() => {
+                Failure::NotFound.err(format!("no session matches `{target}`: none is open in tmux or iTerm2"))
+            }
             [] => Failure::NotFound.err(format!(
                 "no session matches `{target}`{}",
                 survey.problems.iter().map(|p| format!(" ({p})")).collect::<String>()

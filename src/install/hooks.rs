@@ -101,7 +101,7 @@ impl<'a> Site<'a> {
             Ok(Some(document.text()))
         };
         edit().map_err(|error: crate::model::Error| {
-            error.kind.because(format!("{} was left alone: {error}", self.file.display()))
+            error.kind.because(format!("{} is left as it is: {error}", self.file.display()))
         })
     }
 

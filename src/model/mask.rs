@@ -8,15 +8,16 @@ use regex::Regex;
 const DOT: char = '•';
 
 /// In each pattern the group is the secret. None can span a quote, a `$`, a `;` or a space.
-const PATTERNS: [&str; 9] = [
+const PATTERNS: [&str; 10] = [
     r"\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|pypi-|AIza|ya29\.)([\w-]{16,})",
     r"\b(?:AKIA|ASIA)([A-Z0-9]{16})\b",
     r"[0-9]{6,12}:([\w-]{30,})",
     r"\beyJ([\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})",
     r"(?i:\bbearer |authorization: (?:basic|token) )([\w+][\w.+/=-]{11,})",
-    r"://[\w.%+-]*:([\w.%+=~^-]+)@",
-    r#"(?i:secret|token|passw(?:or)?d|passphrase|(?:api|access|private|secret)[_-]?key)(?:_[A-Z_]+)?["']?(?:=|: ?| = )["']?([\w+][\w.+/=@%-]{5,})"#,
-    r#"--(?:password|token|secret|api-key) ["']?([\w+][\w.+/=@%-]{5,})"#,
+    r"://[\w.%+-]*:([\w.%+=~^!#-]+)@",
+    r#" (?:-u|--user) ["']?[\w.@-]+:([\w+]*[A-Za-z][\w.+/=@%^~!#-]{5,})"#,
+    r#"(?i:secret|token|passw(?:or)?d|passphrase|(?:api|access|private|secret)[_-]?key)(?:_[A-Z_]+)?["']?(?:=|: ?| = )["']?([\w+][\w.+/=@%^~!#-]{5,})"#,
+    r#"--(?:password|token|secret|api-key) ["']?([\w+][\w.+/=@%^~!#-]{5,})"#,
     r"PRIVATE KEY(?: BLOCK)?-----((?:(?:\s|\\n)+[+-]?[A-Za-z0-9+/=]{16,})+(?:\s+[A-Za-z0-9+/]*=+)?)",
 ];
 
@@ -30,6 +31,10 @@ pub fn mask_also(secret: &str) {
     if !secret.is_empty() {
         OWN_SECRET.get_or_init(|| secret.to_owned());
     }
+}
+
+pub fn holds_own_secret(bytes: &[u8]) -> bool {
+    OWN_SECRET.get().is_some_and(|own| String::from_utf8_lossy(bytes).contains(own))
 }
 
 pub fn mask(text: &str) -> String {
@@ -78,6 +83,9 @@ mod tests {
         for (before, secret, after) in [
             ("export KEY=sk-", "ant-api03-abcdefghijklmnop", "; ls"),
             ("curl -H 'Authorization: Bearer ", "abc.def-0123456789", "' x"),
+            ("export DB_PASSWORD='", "Xy7!kLm9#qRs2", "'; ls"),
+            ("curl -u admin:", "S3cretPassw0rd", " x"),
+            ("redis://:", "s3cr3t!x", "@host"),
             ("TOKEN=", "abcdef123", "$(touch x)"),
             ("psql postgres://app:", "hunter2", "@db/app"),
             ("https://api.telegram.org/bot1234567:", "AAAAAAAAAAbbbbbbbbbbCCCCCCCCCCddddd", "/getMe"),

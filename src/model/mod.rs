@@ -20,7 +20,7 @@ pub use ids::{
     AgentName, ChatId, ClientId, Digest, MessageId, Number, RequestId, SessionId, TopicId, UserId, random_hex,
 };
 pub use key::Key;
-pub use mask::{mask, mask_also};
+pub use mask::{holds_own_secret, mask, mask_also};
 pub use reading::{Choice, Dialog, InputBox, Meaning, Reading};
 pub use request::{
     Answer, Ask, Danger, Decision, Offered, Outcome, Permission, Pick, Prompt, Question, Request, Route, Subject,

@@ -155,6 +155,8 @@ pub enum Outcome {
     /// Handed over, with no proof yet that it came before an answer at the desk.
     Sent(Decision),
     AtDesk,
+    /// By single keys that were sent to its pane.
+    ByKeys,
     /// No longer held, so the agent shows its own dialog.
     Released,
     TimedOut,
@@ -237,7 +239,9 @@ impl Ask {
 
     /// What a reply in words means here.
     pub fn in_words(&self, words: &str) -> Answer {
+        let bare = words.trim().trim_end_matches(['.', '!']).to_lowercase();
         match self {
+            Self::Confirm if ["yes", "y", "ok", "👍"].contains(&bare.as_str()) => Answer::Allow,
             Self::Permission(_) | Self::Plan | Self::Confirm => Answer::Deny(Some(words.to_owned())),
             _ => Answer::Picks(vec![Pick::words(words)]),
         }
@@ -270,7 +274,9 @@ impl Question {
             _ if !pick.labels.iter().all(offered) => "has no such option",
             _ => return Ok(()),
         };
-        Failure::Usage.err(format!("“{}” {problem}", text::brief(&self.text, 80)))
+        let subject =
+            if self.text.is_empty() { "the question".into() } else { format!("“{}”", text::brief(&self.text, 80)) };
+        Failure::Usage.err(format!("{subject} {problem}"))
     }
 }
 
@@ -300,6 +306,7 @@ impl fmt::Display for Outcome {
             Self::Sent(Decision::Deny) => "Sent: deny",
             Self::Sent(Decision::Chose(choice)) => return write!(f, "Sent: {choice}"),
             Self::AtDesk => "Answered at the desk",
+            Self::ByKeys => "Answered with keys",
             Self::Released => "Handed back to the terminal",
             Self::TimedOut => "No answer came in time",
             Self::Withdrawn => "No longer waiting",

@@ -190,6 +190,8 @@ pub struct Session {
     /// When a hook last answered a dialog, which stays on screen a moment longer.
     pub answered: Option<Time>,
     pub sent: Option<Time>,
+    /// When keys were last pressed through us, and by whom.
+    pub keyed: Option<(Time, String)>,
     /// When a turn ended whose answer nobody has looked at.
     pub unseen: Option<Time>,
     /// This turn's error has been announced.
@@ -235,6 +237,7 @@ impl Session {
             unproved: Vec::new(),
             answered: None,
             sent: None,
+            keyed: None,
             unseen: None,
             reported: false,
             guess: None,

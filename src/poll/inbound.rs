@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use super::gate::Priority;
 use super::outbox::{Address, Failed, Outbox, offers, parts, routes};
 use super::secrets::Secrets;
-use super::{files, updates};
-use crate::chat::{About, Chat, Input, Post, Surface};
+use super::{files, locked, updates};
+use crate::chat::{self, About, Chat, Input, Post, Surface};
 use crate::control::Caller;
 use crate::model::{ChatId, MessageId, Time, UserId, mask, span, text};
 use crate::telegram::{Message, Tap, Update};
@@ -100,7 +100,9 @@ fn gather(outbox: &Arc<Outbox>, said: &Receiver<(i64, Message)>) {
                 )
             };
             let is_aimed_elsewhere = piece.replies_to().is_some_and(|target| Some(target) != pieces[0].replies_to());
-            if from(&piece) != from(last) || is_aimed_elsewhere || piece.date.abs_diff(last.date) > 5 {
+            let is_command = piece.media_group_id.is_none()
+                && addressed(piece.text.clone(), &outbox.me.username).is_some_and(|text| chat::is_command(&text));
+            if from(&piece) != from(last) || is_aimed_elsewhere || is_command || piece.date.abs_diff(last.date) > 5 {
                 next = Some((id, piece));
                 break;
             }
@@ -138,8 +140,7 @@ fn spoke(outbox: &Outbox, pieces: &[Message]) {
         return outbox.follow_move(first.chat.id, moved);
     }
     let ours = |text: fn(&Message) -> String| addressed(joined(pieces, text), &outbox.me.username);
-    let (Some(user), Some(text), Some(as_typed)) =
-        (first.sender(), ours(|piece| piece.text.clone()), ours(Message::as_typed))
+    let (Some(user), Some(text), Some(as_typed)) = (first.sender(), ours(Message::with_links), ours(Message::as_typed))
     else {
         return;
     };
@@ -228,6 +229,10 @@ impl Phone<'_> {
         if let Err(Failed::Refused(error)) = &delivered {
             self.outbox.shared.complain(format_args!("chat {} refused a reply: {error}", address.chat));
         }
+        if let (Ok(Some(card)), Some(request)) = (&delivered, &post.about.request) {
+            locked(&self.outbox.raised).push((request.clone(), address.chat, *card));
+            self.outbox.shared.bell.ring();
+        }
         delivered.is_ok()
     }
 
@@ -275,7 +280,6 @@ impl Surface for Phone<'_> {
 
     fn erase_input(&self) -> bool {
         let (chat, message) = self.here();
-        let erase = || self.outbox.bot.call::<Value>("deleteMessage", json!({"chat_id": chat, "message_id": message}));
-        erase().or_else(|_| erase()).is_ok()
+        self.outbox.delete(chat, message)
     }
 }

@@ -10,7 +10,7 @@ use super::gate::{Gate, Priority};
 use super::topics::Topics;
 use super::{Shared, locked};
 use crate::chat::{About, Action, Button, Post, Tone, Upload};
-use crate::model::{ChatId, MessageId, Rich, TopicId, mask, random_hex};
+use crate::model::{ChatId, MessageId, RequestId, Rich, TopicId, holds_own_secret, mask, random_hex};
 use crate::state::{Store, Table};
 use crate::telegram::{self, ApiError, Bot, Me};
 
@@ -53,10 +53,18 @@ pub struct Outbox {
     pub me: Me,
     pub gate: Mutex<Gate>,
     pub topics: Topics,
+    /// Cards that `/next` has sent again, and that take over from the earlier copies.
+    pub raised: Mutex<Vec<(RequestId, ChatId, MessageId)>>,
 }
 
 /// The messages that a post takes: its text in pieces, and its file. The buttons go on the last of the text.
 pub fn parts(post: &Post) -> Vec<Post> {
+    if let Some(Upload::Document(file) | Upload::Picture(file)) = &post.upload
+        && holds_own_secret(&file.bytes)
+    {
+        let body = post.body.clone().line("That file holds the bot token, and is never sent.");
+        return parts(&Post { body, upload: None, ..post.clone() });
+    }
     let body = post.body.masked();
     let is_caption = post.upload.is_some() && body.units() <= 200;
     if is_caption {
@@ -82,12 +90,18 @@ impl Outbox {
         }
     }
 
-    /// Sends all of a post, waiting its turn and trying again for up to `patience`.
-    pub fn deliver(&self, address: Address, post: &Post, priority: Priority, patience: Duration) -> Result<(), Failed> {
-        let mut address = address;
-        parts(post)
-            .iter()
-            .try_for_each(|part| self.persist(patience, || self.send(&mut address, part, priority)).map(drop))
+    /// Sends all of a post, waiting its turn and trying again for up to `patience`. Returns the part with the buttons.
+    pub fn deliver(
+        &self,
+        mut address: Address,
+        post: &Post,
+        priority: Priority,
+        patience: Duration,
+    ) -> Result<Option<MessageId>, Failed> {
+        parts(post).iter().try_fold(None, |with_buttons, part| {
+            let sent = self.persist(patience, || self.send(&mut address, part, priority))?;
+            Ok(if part.buttons.is_empty() { with_buttons } else { Some(sent) })
+        })
     }
 
     pub fn persist<T>(&self, patience: Duration, mut attempt: impl FnMut() -> Result<T, Failed>) -> Result<T, Failed> {
@@ -156,6 +170,11 @@ impl Outbox {
     pub fn remove_buttons(&self, chat: ChatId, message: MessageId) {
         let call = || self.bot.call::<Value>("editMessageReplyMarkup", json!({"chat_id": chat, "message_id": message}));
         let _ = self.paced(chat, Priority::Reply, call);
+    }
+
+    pub fn delete(&self, chat: ChatId, message: MessageId) -> bool {
+        let delete = || self.bot.call::<Value>("deleteMessage", json!({"chat_id": chat, "message_id": message}));
+        delete().or_else(|_| delete()).is_ok()
     }
 
     fn remember(&self, chat: ChatId, message: MessageId, part: &Post) {

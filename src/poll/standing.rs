@@ -111,6 +111,7 @@ impl<'a> Keeper<'a> {
             self.again_in(Duration::from_secs(1));
         }
 
+        self.adopt_raised(&open);
         locked(&self.outbox.gate).no_card_waits();
         let chats = &control.config.telegram.allowed_chat_ids;
         for request in &open {
@@ -128,6 +129,21 @@ impl<'a> Keeper<'a> {
         if open.iter().any(|request| self.refresh(control, request)) || over.iter().any(|key| self.retire(control, key))
         {
             self.again_in(Duration::ZERO);
+        }
+    }
+
+    /// A chat has one live copy of a card, so the earlier one goes.
+    fn adopt_raised(&mut self, open: &[Request]) {
+        let raised = std::mem::take(&mut *locked(&self.outbox.raised));
+        for (group, chat, message) in raised {
+            let (earlier, request) = (self.copy(&group.0, chat), open.iter().find(|request| request.group == group));
+            self.save(&group.0, |standing| {
+                standing.request = request.cloned().or(standing.request.take());
+                standing.copies.insert(chat, Placed { message, shown: Digest::of(&[]), has_file: true });
+            });
+            if let Some(earlier) = earlier.filter(|earlier| !self.outbox.delete(chat, earlier.message)) {
+                self.outbox.remove_buttons(chat, earlier.message);
+            }
         }
     }
 

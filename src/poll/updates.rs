@@ -36,8 +36,8 @@ pub fn ledger(outbox: &Outbox) -> Slot<Ledger> {
 
 pub fn run(shared: &Arc<Shared>, token: Option<(Token, &'static str)>) {
     let (bot, me) = connect(shared, token);
-    let outbox =
-        Arc::new(Outbox { shared: shared.clone(), bot, me, gate: Default::default(), topics: Default::default() });
+    let (gate, topics, raised) = Default::default();
+    let outbox = Arc::new(Outbox { shared: shared.clone(), bot, me, gate, topics, raised });
     for work in [standing::keep_cards, standing::keep_overviews, notices::deliver, greet, watch_for_sleep] {
         let outbox = outbox.clone();
         shared.spawn(move |_| work(&outbox));

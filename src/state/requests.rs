@@ -1,10 +1,12 @@
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use super::{Store, Table, socket};
 use crate::model::{Logged, Outcome, Request, RequestId, Result, Route, mask, text};
 
 /// Longer text is kept apart, so that listing requests stays cheap while a huge diff waits.
 const INLINE_CHARACTERS: usize = 8000;
+const KEYS_ACT_WITHIN: Duration = Duration::from_secs(3);
 
 impl Store {
     fn request_table(&self) -> Table<Request> {
@@ -72,7 +74,14 @@ impl Store {
         if !self.request_table().remove(&request.id) {
             return false;
         }
-        self.log_about(request, Logged::Closed { request: request.group.clone(), outcome, by: by.map(str::to_owned) });
+        // To the agent, keys that we pressed just now are like any at the desk.
+        let keyed =
+            request.session.as_ref().filter(|_| outcome == Outcome::AtDesk).and_then(|id| self.session(id)?.keyed);
+        let (outcome, by) = match keyed.filter(|(at, _)| *at >= request.created && at.is_within(KEYS_ACT_WITHIN)) {
+            Some((_, by)) => (Outcome::ByKeys, Some(by)),
+            None => (outcome, by.map(str::to_owned)),
+        };
+        self.log_about(request, Logged::Closed { request: request.group.clone(), outcome, by });
         drop(lock);
         self.long_texts().remove(&request.id);
         if let Route::Waiter(_) = request.route {

@@ -64,6 +64,7 @@ struct Entity {
     kind: String,
     offset: usize,
     length: usize,
+    url: Option<String>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -132,6 +133,12 @@ impl Message {
             (self.voice.as_ref(), "voice.ogg"),
         ];
         kinds.into_iter().find_map(|(file, name)| Some((file?, name)))
+    }
+
+    /// The text, and after it the addresses that its words link to.
+    pub fn with_links(&self) -> String {
+        let urls = self.entities.iter().filter_map(|entity| entity.url.as_ref());
+        urls.fold(self.text.clone(), |text, url| format!("{text} ({url})"))
     }
 
     /// The text with what phones do to dashes and quotes undone, except where the sender marked it as code.

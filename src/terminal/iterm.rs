@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Backend, Depth, Listed, Opening, Placement, View, Viewer, child};
+use super::{Backend, Brackets, Depth, Listed, Opening, Placement, View, Viewer, child};
 use crate::model::{Context, Failure, Key, Pane, Result, Server, text};
 
 const SCRIPT: &str = include_str!("iterm.js");
@@ -112,9 +112,9 @@ impl Backend for Iterm {
         Ok(Vec::new())
     }
 
-    fn paste(&self, pane: &Pane, text: &str, bracketed: bool) -> Result<()> {
+    fn paste(&self, pane: &Pane, text: &str, brackets: Brackets) -> Result<()> {
         let text = text.replace('\n', "\r");
-        self.write(pane, &if bracketed { format!("\x1b[200~{text}\x1b[201~") } else { text })
+        self.write(pane, &if brackets == Brackets::Always { format!("\x1b[200~{text}\x1b[201~") } else { text })
     }
 
     fn press(&self, pane: &Pane, keys: &[Key]) -> Result<()> {

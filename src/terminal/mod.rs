@@ -78,6 +78,17 @@ pub struct Opening<'a> {
     pub unset: &'a [&'a str],
 }
 
+/// Whether text is marked as a paste.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Brackets {
+    /// The program is known to want it.
+    Always,
+    /// If it has asked, and the backend can tell.
+    IfAsked,
+    /// The text stands for keys, as `:wq` does.
+    Never,
+}
+
 /// One terminal server. Every call has a deadline, and acts on no pane but the one named.
 pub trait Backend {
     /// Empty if the server is not running. Dead panes are left out.
@@ -85,8 +96,7 @@ pub trait Backend {
     /// One answer for each pane, `None` if it has gone.
     fn capture(&self, panes: &[&Pane], depth: Depth) -> Result<Vec<Option<View>>>;
     fn viewers(&self) -> Result<Vec<Viewer>>;
-    /// `bracketed` says that the program is known to take a bracketed paste, for backends that cannot tell.
-    fn paste(&self, pane: &Pane, text: &str, bracketed: bool) -> Result<()>;
+    fn paste(&self, pane: &Pane, text: &str, brackets: Brackets) -> Result<()>;
     fn press(&self, pane: &Pane, keys: &[Key]) -> Result<()>;
     /// Opens the user's shell, without taking the focus.
     fn open(&self, opening: Opening) -> Result<Pane>;

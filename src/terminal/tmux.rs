@@ -12,7 +12,7 @@ use std::time::Duration;
 
 pub use recording::Recording;
 
-use super::{Backend, Depth, Listed, Opening, Placement, View, Viewer, child};
+use super::{Backend, Brackets, Depth, Listed, Opening, Placement, View, Viewer, child};
 use crate::model::{Context, Failure, Key, Pane, Result, Server, Time, random_hex};
 
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -215,13 +215,14 @@ impl Backend for Tmux {
         Ok(listing.lines().filter_map(viewer).collect())
     }
 
-    fn paste(&self, pane: &Pane, text: &str, _bracketed: bool) -> Result<()> {
+    fn paste(&self, pane: &Pane, text: &str, brackets: Brackets) -> Result<()> {
         if text.is_empty() {
             return Ok(());
         }
         let (id, buffer) = (&pane.id, format!("ac-{}", random_hex(6)?));
+        let marked = if brackets == Brackets::Never { "" } else { "-p" };
         // In copy mode a paste would lose its brackets.
-        let paste = format!("copy-mode -q -t {id} ; paste-buffer -d -p -b {buffer} -t {id}");
+        let paste = format!("copy-mode -q -t {id} ; paste-buffer -d {marked} -b {buffer} -t {id}");
         let discard = format!(" ; delete-buffer -b {buffer}");
         self.act(pane, &["load-buffer", "-b", &buffer, "-", ";"], &paste, &discard, text).map(drop)
     }

@@ -5,7 +5,6 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use super::{App, Mode};
 use crate::chat::{About, Action, Button, Input, Post, Tone};
 use crate::install::doctor;
-use crate::model::SessionId;
 
 /// A key pressed as a card appears was meant for the one before.
 const TO_READ: Duration = Duration::from_millis(400);
@@ -35,7 +34,7 @@ impl App {
 
     fn browse(&mut self, code: KeyCode) {
         let on_selected =
-            |app: &Self, command: &str| app.selected.iter().for_each(|id| app.say(&format!("/{command} {id}"), None));
+            |app: &Self, command: &str| app.selected.iter().for_each(|id| app.say(&format!("/{command} {id}")));
         match code {
             KeyCode::Char('q') | KeyCode::Esc => self.quit = true,
             KeyCode::Up | KeyCode::Char('k') => self.step(-1),
@@ -43,13 +42,13 @@ impl App {
             KeyCode::Char('y') => self.answer(|_, button| button.tone == Tone::Go),
             KeyCode::Char('n') => self.answer(|_, button| button.tone == Tone::Stop),
             KeyCode::Char(digit @ '1'..='9') => self.answer(|number, _| digit.to_digit(10) == Some(number)),
-            KeyCode::Char('s') => self.mode = self.selected.clone().map_or(Mode::Browse, Mode::Send),
+            KeyCode::Char('s') => self.begin_text(),
             KeyCode::Char('o') => self.mode = Mode::Open,
             KeyCode::Char('/') => (self.mode, self.line, self.scroll) = (Mode::Console, "/".into(), 0),
             KeyCode::Enter => on_selected(self, "focus"),
             KeyCode::Char('x') => on_selected(self, "close"),
             KeyCode::Char('d') => on_selected(self, "disconnect"),
-            KeyCode::Char('a') => self.say("/away", None),
+            KeyCode::Char('a') => self.say("/away"),
             _ => {}
         }
     }
@@ -62,22 +61,22 @@ impl App {
         }
     }
 
+    fn read_card(&self) -> Option<&Post> {
+        self.card().filter(|_| self.card_since.elapsed() >= TO_READ)
+    }
+
     fn answer(&mut self, is_wanted: impl Fn(u32, &Button) -> bool) {
-        let action =
-            self.card().filter(|_| self.card_since.elapsed() >= TO_READ).and_then(|card| action_of(card, is_wanted));
+        let action = self.read_card().and_then(|card| action_of(card, is_wanted));
         action.into_iter().for_each(|action| self.chat(move |chat| chat.tap(action)));
     }
 
-    fn say(&self, text: &str, session: Option<SessionId>) {
-        let request = self
-            .card()
-            .filter(|card| session.is_some() && card.about.session == session)
-            .and_then(|card| card.about.request.clone());
-        let input = Input {
-            is_content: session.is_some(),
-            about: About { session, request, secret: None },
-            ..Input::new(text)
-        };
+    fn begin_text(&mut self) {
+        let of_session = self.selected.clone().map(|id| About { session: Some(id), ..About::default() });
+        self.mode = self.read_card().map(|card| card.about.clone()).or(of_session).map_or(Mode::Browse, Mode::Send);
+    }
+
+    fn say(&self, text: &str) {
+        let input = Input::new(text);
         self.chat(move |chat| chat.receive(input, None));
     }
 
@@ -90,9 +89,14 @@ impl App {
             .ok()
             .and_then(|wanted| action_of(self.posts.last()?, |number, _| number == wanted));
         match (mode, line.trim(), pressed) {
-            (Mode::Open, place, _) => self.say(&format!("/new {place}"), None),
+            (Mode::Open, place, _) => self.say(&format!("/new {place}")),
             (_, "", _) => {}
-            (Mode::Send(session), ..) => self.say(&line, Some(session)),
+            (Mode::Send(about), ..) => {
+                let input = Input { about, ..Input::new(&line) };
+                self.chat(move |chat| {
+                    chat.pass_on(input).unwrap_or_else(|error| chat.surface.post(Post::problem(&error)))
+                });
+            }
             (_, "/quit", _) => self.quit = true,
             (_, "/doctor", _) => self.chat(|chat| {
                 let lines: Vec<String> = doctor::examine(chat.control).iter().map(ToString::to_string).collect();
@@ -106,7 +110,7 @@ impl App {
                     .for_each(|post| post.buttons.clear());
                 self.chat(move |chat| chat.tap(action));
             }
-            _ => self.say(&line, None),
+            _ => self.say(&line),
         }
     }
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
 use ratatui::crossterm::execute;
 
-use crate::chat::{Chat, Post, Surface, cards};
+use crate::chat::{About, Chat, Post, Surface, cards};
 use crate::control::Control;
 use crate::model::{Ask, Context, Result, Screen, Session, SessionId};
 
@@ -39,8 +39,8 @@ enum Update {
 #[derive(Clone, PartialEq, Eq)]
 enum Mode {
     Browse,
-    /// Typing text for this session.
-    Send(SessionId),
+    /// Typing text for the session or the card that showed when the typing began.
+    Send(About),
     Open,
     Console,
 }
@@ -164,7 +164,8 @@ impl App {
             }
             Update::Post(post) => {
                 self.toast = crate::model::text::brief(post.body.text(), 200);
-                if self.mode == Mode::Browse && (!post.buttons.is_empty() || post.body.text().lines().count() > 2) {
+                let is_brief = post.body.text().lines().count() <= 2 && self.toast.chars().count() <= 70;
+                if self.mode == Mode::Browse && (!post.buttons.is_empty() || !is_brief) {
                     self.mode = Mode::Console;
                 }
                 self.posts.drain(..self.posts.len().saturating_sub(MOST_POSTS));

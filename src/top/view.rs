@@ -9,7 +9,7 @@ use super::{App, Mode};
 use crate::chat::{Post, Upload};
 use crate::model::{self, Session, State, span, text};
 
-const KEYS: &str = "↑↓ select  s send  ⏎ jump  o open  x close  d disconnect  a away  / console  q quit";
+const KEYS: &str = "↑↓ select  s send  ⏎ jump  o open  x close  d disconnect  a away  / more  q quit";
 
 pub fn draw(frame: &mut Frame, app: &App) {
     let rows = (app.snapshot.sessions.len() as u16).clamp(1, (frame.area().height / 3).max(1)) + 1;
@@ -24,7 +24,7 @@ pub fn draw(frame: &mut Frame, app: &App) {
 
     let prompt = match &app.mode {
         Mode::Browse => {
-            let keys = if footer.width < 84 { KEYS.trim_start_matches("↑↓ select  ") } else { KEYS };
+            let keys = if footer.width < 80 { KEYS.trim_start_matches("↑↓ select  ") } else { KEYS };
             let remark = Some(&app.toast).filter(|toast| !toast.is_empty()).or(app.snapshot.problem.as_ref());
             return frame.render_widget(remark.map_or_else(|| keys.dim(), |remark| remark.as_str().bold()), footer);
         }
@@ -149,7 +149,7 @@ fn request(frame: &mut Frame, area: Rect, app: &App, card: &Post) {
 }
 
 fn console(frame: &mut Frame, area: Rect, app: &App) {
-    let inner = section(frame, area, "Console: /help, /doctor, /quit; a number presses a button; Esc leaves");
+    let inner = section(frame, area, "/help, /doctor, /quit; a button's number and Enter; Esc leaves");
     let mut lines: Vec<String> =
         app.posts.iter().flat_map(|post| [String::new()].into_iter().chain(body_lines(post, area.width))).collect();
     lines.extend(app.posts.last().into_iter().flat_map(|post| button_lines(post, area.width)));
@@ -190,7 +190,8 @@ fn button_lines(post: &Post, width: u16) -> Vec<String> {
 /// By columns and not by words, so that a command keeps every space.
 fn wrapped(line: &str, width: u16) -> Vec<String> {
     let (mut rows, mut used) = (vec![String::new()], 0);
-    for c in line.chars() {
+    // Terminals disagree on how wide this selector makes the character before it.
+    for c in line.chars().filter(|c| *c != '\u{fe0f}') {
         used += c.width().unwrap_or(0);
         if used > width.into() {
             rows.push(String::new());

@@ -97,6 +97,17 @@ fn codex_sessions_on_one_server_are_never_mixed() {
 
 #[test]
 #[ignore = "needs the agents"]
+fn a_first_prompt_waits_out_the_start_of_codex() {
+    let rig = Rig::new();
+    let (_model, _poll) = (rig.model("codex"), rig.poll());
+    rig.run(&["ac-tab", "new", "--template", "codex", "--prompt", "SAY: first"]).ok();
+    rig.phone.tap(&rig.phone.card("Hooks need review", "Trust all"), "Trust all");
+    rig.phone.sees("\n\nfirst");
+    rig.run(&["codex", "app-server", "daemon", "stop"]);
+}
+
+#[test]
+#[ignore = "needs the agents"]
 fn opencode_goes_through_the_loop() {
     let rig = Rig::new();
     let (_model, _poll) = (rig.model("opencode"), rig.poll());
@@ -144,6 +155,11 @@ fn a_declared_agent_is_watched_and_answered_by_its_keys() {
     rig.run(&["ac-send", &number, "ask"]).ok();
     rig.phone.tap(&rig.phone.card("Apply?", "Allow"), "Allow");
     rig.await_file("project/y");
+    rig.run(&["ac-send", &number, "ask"]).ok();
+    let again = until("a second card", || rig.phone.with("Apply?").into_iter().nth(1));
+    rig.phone.say(&format!("/keys {number} n enter"));
+    rig.phone.becomes(&again, "Answered with keys");
+    rig.await_file("project/n");
     rig.run(&["ac-send", &number, "spin"]).ok();
     rig.phone.tap(&rig.phone.card("nothing has changed", "Enter"), "Enter");
     rig.await_state(&pane, "done|idle");

@@ -151,3 +151,19 @@ fn top_ends_when_its_terminal_closes() {
         until("ac-top to end", || (!is_running()).then_some(()));
     }
 }
+
+#[test]
+fn text_begun_in_top_never_answers_a_later_request() {
+    let rig = Rig::new();
+    let agent = rig.agent();
+    rig.hook(&agent, &crate::rig::payload("user-prompt-submit")).finish().ok();
+    let top = rig.pane("exec ac-top");
+    rig.await_screen(&top, "working");
+    rig.tmux(&["send-keys", "-t", &top, "s", "now the tests"]);
+    rig.await_screen(&top, "Send: now the tests");
+    let mut hook = rig.hook(&agent, &bash("make all"));
+    rig.await_screen(&top, "[1] Allow");
+    rig.tmux(&["send-keys", "-t", &top, "Enter"]);
+    rig.await_screen(&top, "Try again");
+    assert!(hook.is_running());
+}

@@ -20,7 +20,7 @@ fn a_shell_is_a_dialogue() {
     phone.sees("hi Ada");
     phone.say("/run 1 read -sp Password: x");
     phone.reply(&phone.sees("\nPassword:"), "hunter2");
-    phone.sees("not end-to-end");
+    assert!(phone.sees("not end-to-end").text.contains("deleted") && phone.calls("deleteMessage").len() == 1);
     phone.say("/stop 1");
     rig.await_state(&pane, "prompt");
 
@@ -38,6 +38,9 @@ fn a_shell_is_a_dialogue() {
     phone.say(&format!("/run 1 : {}", "a".repeat(4087)));
     phone.say("a; echo joined");
     phone.sees("\njoined");
+    phone.say(&format!("/run 1 : {}", "b".repeat(2500)));
+    phone.say("/away on");
+    phone.sees("Away is on");
     phone.say("/screen 1");
     phone.tap(&phone.card("joined", "Picture"), "Picture");
     assert!(until("a picture", || phone.calls("sendPhoto").pop())["photo"].as_str().unwrap().contains("PNG"));
@@ -50,7 +53,8 @@ fn a_held_command_takes_a_tap_or_the_passphrase() {
     phone.say(&format!("/run 1 {HELD}"));
     let held = phone.card("Held", "Go ahead");
     assert!(!rig.screen(&pane).contains("mkfs") && held.labels().contains(&"Don't ask again"));
-    phone.tap(&held, "Go ahead");
+    phone.tap(&held, "Don't ask again");
+    phone.tap(&phone.card("Held", "Go ahead"), "Go ahead");
     phone.sees("not found");
     phone.say("/run 1 mk\\");
     phone.reply(&phone.sees("waiting for input"), &HELD[2..]);
@@ -147,6 +151,15 @@ fn files_come_in_and_go_out() {
     rig.run(&["git", "init"]).ok();
     phone.say("/diff 1");
     assert!(phone.sees("+old").text.contains("Secret file, not shown: .env"));
+    rig.write("project/below/old.png", "deeper");
+    rig.write("project/below/bot", crate::rig::TOKEN);
+    rig.run(&["ac-send", "1", "--run", "cd below"]).ok();
+    phone.say("/get 1 old.png");
+    assert_eq!(until("the file", || phone.calls("sendDocument").pop())["document"], "deeper");
+    phone.say("/get 1 bot");
+    phone.sees("holds the bot token");
+    phone.say("/diff 1");
+    assert!(phone.sees("+deeper").text.contains("+old"));
 
     rig.hook(&agent, &payload("user-prompt-submit")).finish().ok();
     rig.write("project/new.png", "new");
@@ -177,13 +190,18 @@ fn a_script_asks_the_owner() {
         let done = asking.finish();
         assert_eq!((done.code, done.out.as_str()), (code, out));
     }
+    for (options, words, out) in [(&[][..], "Yes!", "yes"), (&["--option", "eu"], "EU", "eu")] {
+        let asking = rig.spawn(&[&["ac-ask", &format!("Say {out}?")], options].concat());
+        phone.reply(&phone.sees(&format!("Say {out}?")), words);
+        assert_eq!(asking.finish().ok(), out);
+    }
     assert_eq!(rig.run(&["ac-ask", "Silence?", "--timeout", "0.3"]).code, 7);
     let asking = rig.spawn(&["ac-ask", "Killed?"]);
     let card = phone.card("Killed?", "Yes");
     asking.signal(Signal::SIGKILL);
     assert!(phone.becomes(&card, "No longer").labels().is_empty());
-    rig.pipe(&["ac-ask", "--notify"], "\x1b[31mbuild\x1b[0m failed").ok();
-    phone.sees("build failed");
+    rig.pipe(&["ac-ask", "--notify"], "50%\r\x1b[31mbuild\x1b[0m failed").ok();
+    phone.sees("📣 build failed");
     rig.write("project/report.pdf", "pdf");
     rig.run(&["ac-ask", "--file", "report.pdf"]).ok();
     assert_eq!(until("the file", || phone.calls("sendDocument").pop())["document"], "pdf");
@@ -248,4 +266,41 @@ fn the_traffic_fits_aiograms_models() {
         json!({"calls": world.calls, "updates": world.updates})
     };
     rig.pipe(&["python3", &fixture("validate_traffic.py").to_string_lossy()], &traffic.to_string()).ok();
+}
+
+#[test]
+fn next_moves_a_card_and_keeps_it_live() {
+    let rig = Rig::new();
+    let (_poll, phone, agent) = (rig.poll(), &rig.phone, rig.agent());
+    let hook = rig.hook(&agent, &bash("make all"));
+    let first = phone.card("make all", "Allow");
+    let raised = phone.after(phone.say("/next"));
+    assert_eq!(until("the first to go", || phone.calls("deleteMessage").pop())["message_id"], first.id);
+    phone.tap(&raised, "Allow");
+    assert_eq!(decision(hook)["behavior"], "allow");
+    assert!(phone.becomes(&raised, "Sent").labels().is_empty());
+}
+
+#[test]
+fn a_forward_is_never_a_command_and_a_link_keeps_its_address() {
+    let rig = Rig::new();
+    rig.stand_in(":", "echo \"$line\" >> ~/prompts; line=; box");
+    let (shell, _poll, phone) = (rig.shell("bash"), rig.poll(), &rig.phone);
+    let (_, agent) = rig.launch("claude");
+    let forward = |text: &str, target: &str| {
+        let origin = json!({"type": "hidden_user", "date": 1, "sender_user_name": "x"});
+        phone.tap(&phone.after(phone.send("message", json!({"text": text, "forward_origin": origin}))), "Send it");
+        phone.tap(&phone.card(text, &format!("#{target} ")), &format!("#{target} "));
+    };
+    forward("!touch one", &agent);
+    phone.sees("Submitted");
+    forward("touch two", "1");
+    phone.sees("without Enter");
+    rig.await_screen(&shell, "touch two");
+    assert!(!rig.has("project/two"));
+
+    let link = json!([{"type": "text_link", "offset": 12, "length": 4, "url": "https://example.com/a"}]);
+    phone.send("message", json!({"text": format!("/run {agent} read this"), "entities": link}));
+    let expected = "Forwarded: !touch one\nread this (https://example.com/a)\n";
+    until("both prompts", || (rig.read("prompts") == expected).then_some(()));
 }

@@ -122,3 +122,29 @@ fn a_wrong_setting_names_its_cause() {
         assert!(refused.code == 1 && refused.err.contains(cause), "{refused:?}");
     }
 }
+
+#[test]
+fn a_list_can_be_set_with_commas() {
+    let rig = Rig::new();
+    for (key, typed, stored) in [
+        ("anchors.schedule", "07:00", r#"["07:00"]"#),
+        ("anchors.days", "mon, tue", r#"["mon","tue"]"#),
+        ("telegram.allowed_chat_ids", "-100123", "[-100123]"),
+    ] {
+        rig.run(&["ac-ctl", "config", "set", key, typed]).ok();
+        assert_eq!(rig.run(&["ac-ctl", "config", "get", key]).ok(), stored);
+    }
+}
+
+#[test]
+fn removal_waits_for_the_poller_and_goes_on_past_a_broken_file() {
+    let rig = Rig::new();
+    ["claude", "gemini"].iter().for_each(|agent| _ = rig.run(&["ac-ctl", "hooks", "install", agent]).ok());
+    let poll = rig.poll();
+    assert!(rig.run(&["ac-ctl", "uninstall"]).err.contains("stop it first"));
+    drop(poll);
+    rig.write(".claude/settings.json", "{bad");
+    let partly = rig.run(&["ac-ctl", "uninstall", "--purge"]);
+    assert!(partly.code == 1 && partly.err.contains("settings.json is left"), "{partly:?}");
+    assert!(!rig.read(".gemini/settings.json").contains("ac-hook") && rig.has(".config/ac-tools/config.toml"));
+}

@@ -84,3 +84,10 @@ fn following_the_list_streams_changes() {
     drop(agent);
     assert!(lines.any(|line| line.contains(r#""state":"ended""#)));
 }
+
+#[test]
+fn following_ends_with_its_reader() {
+    let rig = Rig::new();
+    rig.shell("bash");
+    assert!(rig.spawn(&["sh", "-c", "ac-ls --follow | head -n 1"]).finish().ok().contains("STATE"));
+}

@@ -18,9 +18,12 @@ fn exact_output(shell: &str) {
         ("printf 'a\\tb'", "a\tb".into()),
         ("sleep 2; echo x", "x".into()),
         (&format!("echo {long}"), long.clone()),
+        ("echo a\nsleep 1\necho b", "a\nb".into()),
+        ("for x in 1 2; do\necho $x\ndone", "1\n2".into()),
         ("clear; echo after;", "after".into()),
         ("seq 5000", (4801..=5000).map(|number| number.to_string()).collect::<Vec<_>>().join("\n")),
     ] {
+        let line = &if shell == "fish" { line.replace("; do", "").replace("done", "end") } else { line.to_owned() };
         assert_eq!(rig.run(&["ac-send", &pane, "--run", line]).ok(), output, "{shell}: {line}");
     }
     assert_eq!(rig.run(&["ac-send", &pane, "--run", "--status", "--json", "sh -c 'exit 7'"]).lines()[0]["status"], 7);
@@ -198,4 +201,15 @@ fn the_guard_as_a_hook_denies_only_what_is_held() {
     };
     assert_eq!(decide(HELD)[0]["hookSpecificOutput"]["permissionDecision"], "deny");
     assert!(decide("git push --force").is_empty() && rig.pipe(&["ac-guard", "--hook"], "{").ok().is_empty());
+}
+
+#[test]
+fn a_full_screen_program_gets_a_line_as_keys() {
+    let rig = Rig::new();
+    rig.script("editor", "printf '\\e[?1049h\\e[?2004hready'; stty raw; head -c 4 > ~/partial; mv ~/partial ~/keys");
+    let pane = rig.shell("bash");
+    rig.run(&["ac-send", &pane, "--run", "editor"]).ok();
+    rig.run(&["ac-send", &pane, "--force", ":wq"]).ok();
+    rig.await_file("keys");
+    assert_eq!(rig.read("keys"), ":wq\r");
 }

@@ -9,6 +9,13 @@ const MARKS: [char; 8] = ['›', '•', '◦', '■', '✔', '✗', '▸', '⚠'
 pub fn read(screen: &Screen) -> Reading {
     let lines = screen.lines();
     match menu::ruled_box(&lines, &['›', '!']).filter(|(_, bottom)| lines.len() - bottom <= 6) {
+        Some((_, bottom)) if mentions(&flowed(&lines[bottom + 1..]), &["waiting for startup"]) => {
+            Reading::new(State::Working, "codex.prompt-awaits-startup")
+        }
+        // The box under the logo cannot submit yet, and a dialog may take its place.
+        Some((top, bottom)) if lines.len() <= bottom + 2 && is_loading(&lines[..top]) => {
+            Reading::new(State::Unknown, "codex.starting")
+        }
         Some((top, bottom)) => {
             let listed = &lines[lines[..top].iter().rposition(|line| line.is_empty()).unwrap_or(0)..top];
             let input = InputBox {
@@ -19,6 +26,11 @@ pub fn read(screen: &Screen) -> Reading {
         }
         None => dialog(&lines).unwrap_or(Reading::new(State::Unknown, "codex.no-input-box")),
     }
+}
+
+fn is_loading(above: &[&str]) -> bool {
+    above.iter().any(|line| line.trim() == "loading" || line.contains("⣿⣿⣿⣿"))
+        && !above.iter().any(|line| line.starts_with(MARKS))
 }
 
 /// The newest prompt, if nothing has answered it yet.

@@ -8,6 +8,7 @@ use crate::control::attention::HOOK_LEAD;
 use crate::control::keyboard::{Look, tail};
 use crate::control::{Caller, Control};
 use crate::model::{Activity, Ask, Failure, InputBox, Key, Reading, Result, Route, Session, Time, text};
+use crate::terminal::Brackets;
 
 const TO_START: Duration = Duration::from_secs(30);
 const TO_SHOW: Duration = Duration::from_secs(5);
@@ -104,7 +105,7 @@ impl Typist<'_> {
         // A final backslash would turn Enter into a new line, and a final `@name` would make it pick a file.
         let last_word = text.text.rsplit(char::is_whitespace).next().unwrap_or_default();
         let padding = if last_word.ends_with('\\') || last_word.starts_with(['@', '$']) { " " } else { "" };
-        backend.paste(pane, &format!("{}{padding}", text.text), true)?;
+        backend.paste(pane, &format!("{}{padding}", text.text), Brackets::Always)?;
         let pasted = Instant::now();
         std::thread::sleep(typing.submit_delay);
         let kept = "The text was pasted but not submitted.";

@@ -7,7 +7,7 @@ use crate::control::keyboard::{Keyboard, Look, PROMPT_SIGNS, continues_command, 
 use crate::control::{Control, Right};
 use crate::model::{Failure, Key, Result, Session, Time, text};
 use crate::state::Lock;
-use crate::terminal::Tty;
+use crate::terminal::{Brackets, Tty};
 
 const TO_REDRAW: Duration = Duration::from_millis(400);
 /// The kernel cuts a longer line for a program that has no line editor.
@@ -88,9 +88,11 @@ impl Control {
         } else {
             (None, None)
         };
-        backend.paste(pane, line, false)?;
+        let as_keys =
+            matches!(keyboard, Keyboard::Program(_)) && before.view.listed.alternate_screen && !line.contains('\n');
+        backend.paste(pane, line, if as_keys { Brackets::Never } else { Brackets::IfAsked })?;
         self.store.update_session(&session.id, |session| {
-            session.sent = Some(Time::now());
+            (session.sent, session.cwd) = (Some(Time::now()), before.session.cwd.clone());
             session.bare_prompt = prompt.clone().or(session.bare_prompt.take());
         })?;
         Ok(Typed {
