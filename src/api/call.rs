@@ -1,11 +1,16 @@
 //! One call of a tool: its arguments, the verb, and the report on the session.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
 use crate::control::{Consent, Control, Delivery, Ending, NewTab, Run, Sent, Text, Until};
-use crate::model::{Failure, Key, Result, Screen, Session, Summary};
+use crate::model::{Failure, Key, Result, Screen, Session, Summary, text};
+
+const CURSOR_LINES: usize = 200;
+/// The rows of an agent's spinner, input box and footer.
+const AGENT_REDRAWS: usize = 12;
 
 pub fn merged(mut object: Value, more: Value) -> Value {
     if let (Some(fields), Value::Object(more)) = (object.as_object_mut(), more) {
@@ -69,7 +74,8 @@ impl Call<'_> {
             let history = lines.map(|lines| lines as usize).or(cursor.map(|_| 2000));
             let screen = if history.is_some() { Some(self.control.screen(session, history)?) } else { observed.screen };
             let screen = screen.ok_or_else(|| Failure::Refused.because("this session has no terminal to read"))?;
-            report = merged(report, excerpt(&screen, input.suggestion.as_deref(), cursor));
+            let redrawn = if session.agent.is_some() { AGENT_REDRAWS } else { 1 };
+            report = merged(report, excerpt(&screen, input.suggestion.as_deref(), cursor, redrawn));
         }
         Ok(merged(report, result))
     }
@@ -83,8 +89,8 @@ impl Call<'_> {
     }
 }
 
-/// The text, and a cursor: the mark of the lines above the last, after which the next read starts.
-fn excerpt(screen: &Screen, suggestion: Option<&str>, cursor: Option<&str>) -> Value {
+/// The text, and a cursor: the mark of the lines above the last `redrawn`, after which the next read starts.
+fn excerpt(screen: &Screen, suggestion: Option<&str>, cursor: Option<&str>, redrawn: usize) -> Value {
     let mut lines: Vec<String> = screen.lines().into_iter().map(str::to_owned).collect();
     for part in
         suggestion.iter().flat_map(|suggestion| suggestion.lines()).map(str::trim).filter(|part| !part.is_empty())
@@ -95,13 +101,21 @@ fn excerpt(screen: &Screen, suggestion: Option<&str>, cursor: Option<&str>) -> V
             .into_iter()
             .for_each(|line| *line = line.replacen(part, "", 1).trim_end().into());
     }
-    let mark = |end: usize| {
-        let above: Vec<String> =
-            lines[..end].iter().rev().take(4).map(|line| crate::model::text::squeeze(line)).collect();
-        crate::model::Digest::of(&[&above.join("\n")]).0
-    };
-    let start = cursor.and_then(|cursor| (0..lines.len()).find(|end| mark(*end) == cursor)).unwrap_or(0);
-    json!({"output": lines[start..].join("\n"), "cursor": mark(lines.len().saturating_sub(1))})
+    let digests: Vec<u64> = lines.iter().map(|line| digest(text::squeeze(line))).collect();
+    let mark = |end: usize, count: usize| Some(digest(digests.get(end.checked_sub(count)?..end)?));
+    let start = cursor.and_then(|cursor| {
+        let (count, wanted) = cursor.split_once('-')?;
+        let (count, wanted) = (count.parse().ok()?, u64::from_str_radix(wanted, 16).ok());
+        (0..=lines.len()).find(|end| mark(*end, count).is_some_and(|mark| Some(mark) == wanted))
+    });
+    let end = lines.len().saturating_sub(redrawn);
+    let count = end.min(CURSOR_LINES);
+    json!({"output": lines[start.unwrap_or(0)..].join("\n"), "gap": cursor.is_some() && start.is_none(),
+        "cursor": format!("{count}-{:x}", mark(end, count).unwrap_or(0))})
+}
+
+fn digest(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(value)
 }
 
 pub fn open(call: &Call) -> Result<Value> {
@@ -125,15 +139,22 @@ pub fn open(call: &Call) -> Result<Value> {
 pub fn send(call: &Call) -> Result<Value> {
     let (session, consent) =
         (call.session()?, Consent { program: call.flag("force") == Some(true), ..Consent::default() });
-    let keys = call.texts("keys").iter().map(|name| name.parse()).collect::<Result<Vec<Key>>>()?;
+    let mut keys = call.texts("keys").iter().map(|name| name.parse()).collect::<Result<Vec<Key>>>()?;
     let enter = call.flag("enter").unwrap_or(keys.is_empty());
+    if enter && call.text("text").is_none() && call.flag("enter").is_some() {
+        keys.push(Key::Enter);
+    }
     let mut sent = match call.text("text") {
         Some(text) => call.control.send(&session, &Text { text: text.into(), enter, consent })?,
         None if keys.is_empty() => return Failure::Usage.err("give text or keys"),
         None => Sent::new(Delivery::Typed),
     };
     if !keys.is_empty() && matches!(sent.outcome, Delivery::Typed | Delivery::Submitted) {
-        sent = Sent { outcome: sent.outcome, ..call.control.press(&session, &keys, consent)? };
+        let is_entered = call.text("text").is_some() && keys.first() == Some(&Key::Enter) && session.agent.is_none();
+        sent = Sent {
+            outcome: if is_entered { Delivery::Submitted } else { sent.outcome },
+            ..call.control.press(&session, &keys, consent)?
+        };
     }
     let after = if call.seconds("wait_seconds").is_some() {
         call.wait(&session, Until::TurnEnds, "wait_seconds")

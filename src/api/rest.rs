@@ -59,7 +59,8 @@ pub fn handle(
             .map_err(|error| failure(400, "bad_request", &format!("the body is not a JSON object: {error}")))?,
     };
     for (key, value) in query.split('&').filter_map(|pair| pair.split_once('=')) {
-        let number = value.parse::<u64>().ok().filter(|_| key != "cursor");
+        let number =
+            value.parse::<u64>().ok().filter(|_| matches!(key, "lines" | "timeoutMs") || key.ends_with("_seconds"));
         arguments.insert(decoded(key), number.map_or_else(|| decoded(value).into(), Value::from));
     }
     arguments.extend(session.map(|id| ("session".into(), id.into())));
@@ -68,7 +69,11 @@ pub fn handle(
         arguments.insert(key.into(), millis.as_f64().map_or(millis, |millis| (millis / 1000.0).into()));
     }
 
-    let name = if *name == "wait_for_idle" && arguments.contains_key("pattern") { "watch_output" } else { name };
+    let name = if *name == "wait_for_idle" && arguments.get("pattern").is_some_and(|given| !given.is_null()) {
+        "watch_output"
+    } else {
+        name
+    };
     let tool = tools::named(name).ok_or_else(|| failure(404, "not_found", "no such route"))?;
     match client(tool).and_then(|control| tool.call(&control, arguments)) {
         Ok(result) => Ok(Response(if name == "open_session" { 201 } else { 200 }, result)),

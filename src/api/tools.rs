@@ -105,7 +105,16 @@ pub static TOOLS: [Tool; 14] = [
         name: "watch_output",
         about: "Wait until a regular expression matches the session's recent output.",
         reads_only: true,
-        parameters: &[SESSION, Parameter("pattern", Kind::Text, true, "^ and $ match at each line"), TIMEOUT],
+        parameters: &[
+            SESSION,
+            Parameter(
+                "pattern",
+                Kind::Text,
+                true,
+                "^ and $ match at each line. The echo of a typed command can match too",
+            ),
+            TIMEOUT,
+        ],
         run: |call| {
             let pattern = RegexBuilder::new(call.text("pattern").unwrap_or_default()).multi_line(true).build();
             call.wait(

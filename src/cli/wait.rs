@@ -33,7 +33,7 @@ pub struct Arguments {
     /// Sessions: numbers, names, ids, panes or ttys, or active or last
     #[arg(required = true, value_name = "TARGET")]
     targets: Vec<String>,
-    /// Wait instead until this shows, and print the text that matched
+    /// Wait instead until this shows, and print the text that matched. A typed command counts, unless ^ rules it out
     #[arg(long = "match", value_name = "REGEX", allow_hyphen_values = true)]
     pattern: Option<String>,
     /// Give up after this long

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::prompts::{asks_for_password, continues_command, has_prompt_sign, looks_like_prompt};
 use super::{Control, Right, survey};
 use crate::agent::Agent;
 use crate::model::{Failure, Pane, Reading, Result, Screen, Session, State, text};
@@ -90,6 +91,15 @@ impl Look {
         }
     }
 
+    /// Whether the shell wants the rest of a command. For some people `>` is the first prompt, and the only one.
+    pub fn is_mid_command(&self) -> bool {
+        let (line, known) = (self.screen.last_line(), self.session.bare_prompt.as_deref());
+        let is_first_prompt = line.split(' ').next() == Some(">")
+            && known.is_none_or(|known| known == ">")
+            && !self.screen.lines().into_iter().any(has_prompt_sign);
+        continues_command(line) && !is_first_prompt
+    }
+
     /// A history search runs inside the shell's own process group, so the tty still says "prompt".
     fn picker(&self) -> Option<String> {
         if self.session.bare_prompt.as_deref() == Some(self.screen.last_line()) {
@@ -99,41 +109,6 @@ impl Look {
         let members = processes.group(processes.find(&self.session.process)?.foreground);
         members.iter().map(|member| member.program().name().to_owned()).find(|name| PICKERS.contains(&name.as_str()))
     }
-}
-
-pub(super) fn asks_for_password(line: &str) -> bool {
-    let line = line.trim_end().to_lowercase();
-    let secret =
-        ["password", "passphrase", "passcode", "passwort", "mot de passe", "contraseña", "verification code", " pin"];
-    line.ends_with([':', '：']) && secret.iter().any(|word| line.contains(word))
-}
-
-pub(super) const PROMPT_SIGNS: [char; 6] = ['$', '#', '%', '❯', '»', 'λ'];
-
-/// Whether a prompt seems to end somewhere inside the line.
-pub(super) fn has_prompt_sign(line: &str) -> bool {
-    let mut words = line.split(' ').rev().skip(1);
-    words.any(|word| {
-        word.ends_with(PROMPT_SIGNS) || word == "➜" || (word.ends_with('>') && word.len() > 1 && line.contains('@'))
-    })
-}
-
-/// A shell's prompt, and not a REPL's `>>>` or `db=#`.
-pub(super) fn looks_like_prompt(line: &str) -> bool {
-    let line = line.trim_end();
-    let fish = line.ends_with('>') && line.contains('@');
-    (line.ends_with(PROMPT_SIGNS) && !line.ends_with("=#")) || fish || line.starts_with('➜')
-}
-
-/// The prompt with which a shell asks for the rest of a command: `>`, `dquote>`.
-pub(super) fn continues_command(line: &str) -> bool {
-    let words =
-        line.split_once('>').filter(|(_, after)| after.is_empty() || after.starts_with(' ')).map(|(words, _)| words);
-    let contexts = [
-        "quote", "dquote", "bquote", "heredoc", "pipe", "cmdand", "cmdor", "cmdsubst", "for", "if", "then", "while",
-        "subsh", "read",
-    ];
-    words.is_some_and(|words| words.split_whitespace().all(|word| contexts.contains(&word)))
 }
 
 impl Control {

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::dialogs::dialog_danger;
-use super::keyboard::{Keyboard, Look, continues_command, has_prompt_sign};
+use super::keyboard::{Keyboard, Look};
+use super::prompts::{continues_command, has_prompt_sign};
 use super::{Caller, Consent, Control, Delivery, Right, Sent};
 use crate::guard::{self, Grade, Place};
 use crate::model::{Failure, Key, Meaning, Result, Session, State, Time, text};

@@ -13,6 +13,7 @@ mod hook;
 mod keyboard;
 mod keys;
 mod limits;
+mod prompts;
 mod run;
 mod send;
 mod survey;

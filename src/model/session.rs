@@ -210,6 +210,8 @@ pub struct Session {
     pub handed: Vec<PathBuf>,
     /// The shell's line when it was last known to hold nothing but the prompt.
     pub bare_prompt: Option<String>,
+    /// The line at which a command of ours stopped to ask, though the tty says "prompt".
+    pub question: Option<String>,
 }
 
 impl Session {
@@ -248,6 +250,7 @@ impl Session {
             nudged: None,
             handed: Vec::new(),
             bare_prompt: None,
+            question: None,
         }
     }
 

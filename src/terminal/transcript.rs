@@ -22,10 +22,15 @@ struct Page {
     marked: bool,
     /// Where the output ends, once the shell has come back.
     end: Option<(usize, usize)>,
-    /// zsh and fish mark the end of output with one character and a row of spaces.
+    /// The shell says that it is back before it draws its prompt, as bash and fish do and zsh does not.
+    ends_first: bool,
+    /// A line that has just been padded with spaces and returned to, as it was then.
+    padded: Option<Vec<char>>,
+    /// zsh and fish end the output with a sign and a row of spaces, and then return to wipe the sign.
     mark: Option<(usize, usize)>,
     /// A full-screen program runs, whose drawing is not output.
     alternate: bool,
+    saved_cursor: (usize, usize),
 }
 
 impl Transcript {
@@ -79,11 +84,13 @@ impl Page {
             lines: VecDeque::from([Vec::new()]),
             begun: true,
             marked: self.marked,
+            ends_first: self.ends_first,
             ..Self::default()
         };
     }
 
     fn line_feed(&mut self) {
+        self.padded = None;
         self.row += 1;
         self.column = 0;
         if self.row == self.lines.len() {
@@ -97,13 +104,22 @@ impl Page {
     }
 
     fn carriage_return(&mut self) {
+        let padding = |line: &[char]| line.iter().rev().take_while(|c| **c == ' ').count();
         let line = &self.lines[self.row];
-        let padding = line.iter().rev().take_while(|c| **c == ' ').count();
-        let at = line.len().saturating_sub(padding + 1);
-        if padding >= 10 && matches!(line.get(at), Some('%' | '#' | '⏎' | '¶' | '~')) && self.column == line.len() {
+        let wipes = if self.ends_first {
+            self.column == 2 && matches!(line[..], ['⏎' | '¶' | '~', ' ', ..])
+        } else {
+            self.column <= 2
+        };
+        if let Some(padded) = self.padded.take().filter(|_| wipes) {
+            // zsh wipes with a space for each column of its sign, and fish with its sign and a space.
+            let sign = line[..self.column.min(line.len())].iter().filter(|c| **c == ' ').count();
+            self.mark = Some((self.dropped + self.row, padded.len().saturating_sub(padding(&padded) + sign)));
+            self.lines[self.row] = padded;
             // The shell counts on the spaces wrapping, so what follows is on a line of its own.
-            self.mark = Some((self.dropped + self.row, at));
             self.line_feed();
+        } else if self.column == line.len() && padding(line) >= 10 {
+            self.padded = Some(line.clone());
         }
         self.column = 0;
     }
@@ -111,15 +127,18 @@ impl Page {
     fn set_mode(&mut self, mode: u16, on: bool) {
         match (mode, on) {
             (2004, false) if !self.marked => {
-                self.marked = true;
                 // bash ends the echoed line before this mark, and zsh after it.
+                (self.marked, self.ends_first) = (true, self.begun);
                 if self.begun {
                     self.restart();
                 }
             }
             // A multi-line command, or a program with its own editor: more is to come.
             (2004, false) => (self.end, self.mark) = (None, None),
-            (2004, true) if !self.alternate => self.end = self.mark.or(Some((self.dropped + self.row, self.column))),
+            (2004, true) if !self.alternate => {
+                let column = if self.ends_first { self.column } else { 0 };
+                self.end = self.mark.or(Some((self.dropped + self.row, column)));
+            }
             (47 | 1047 | 1049, _) => self.alternate = on,
             _ => {}
         }
@@ -151,6 +170,18 @@ impl vte::Perform for Page {
         }
     }
 
+    fn esc_dispatch(&mut self, intermediates: &[u8], _: bool, byte: u8) {
+        match (intermediates, byte) {
+            _ if self.alternate => {}
+            ([], b'7') => self.saved_cursor = (self.dropped + self.row, self.column),
+            ([], b'8') => {
+                self.row = self.saved_cursor.0.saturating_sub(self.dropped).min(self.lines.len() - 1);
+                self.column = self.saved_cursor.1;
+            }
+            _ => {}
+        }
+    }
+
     fn csi_dispatch(&mut self, parameters: &vte::Params, intermediates: &[u8], _: bool, action: char) {
         let first = parameters.iter().next().and_then(|group| group.first().copied()).unwrap_or(0);
         let count = usize::from(first.max(1));
@@ -161,6 +192,7 @@ impl vte::Perform for Page {
             ([], 'K') if first == 0 => self.lines[self.row].truncate(self.column),
             ([], 'A') => self.row = self.row.saturating_sub(count),
             ([], 'B') => self.row = (self.row + count).min(self.lines.len() - 1),
+            ([], 'F') => (self.row, self.column) = (self.row.saturating_sub(count), 0),
             ([], 'C') => self.column += count.min(1000),
             ([], 'D') => self.column = self.column.saturating_sub(count),
             ([], 'G') => self.column = count.min(1000) - 1,

@@ -167,3 +167,19 @@ fn text_begun_in_top_never_answers_a_later_request() {
     rig.await_screen(&top, "Try again");
     assert!(hook.is_running());
 }
+
+#[test]
+fn a_cursor_keeps_its_place_in_output_that_repeats() {
+    let rig = Rig::new();
+    let (_shell, (_server, api)) = (rig.shell("bash"), serve(&rig));
+    let read = |cursor: &Value| request(&api, "GET /v1/sessions/1/output", "", &json!({"cursor": cursor})).1;
+    let mut cursor = read(&Value::Null)["cursor"].take();
+    for _ in 0..6 {
+        rig.run(&["ac-send", "1", "--run", "echo same"]).ok();
+        let mut since = read(&cursor);
+        assert_eq!(since["output"], "project$ echo same\nsame\nproject$");
+        cursor = since["cursor"].take();
+    }
+    rig.run(&["ac-send", "1", "--run", "seq 9000"]).ok();
+    assert_eq!(read(&cursor)["gap"], true);
+}

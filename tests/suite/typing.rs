@@ -20,6 +20,8 @@ fn exact_output(shell: &str) {
         (&format!("echo {long}"), long.clone()),
         ("echo a\nsleep 1\necho b", "a\nb".into()),
         ("for x in 1 2; do\necho $x\ndone", "1\n2".into()),
+        ("printf '%-20s\\n' 'CPU 93%'; echo full", format!("{:20}\nfull", "CPU 93%")),
+        ("printf '\\r%-20s' 5% 99%; printf '\\rfailed\\n'", format!("{:20}", "failed")),
         ("clear; echo after;", "after".into()),
         ("seq 5000", (4801..=5000).map(|number| number.to_string()).collect::<Vec<_>>().join("\n")),
     ] {
@@ -212,4 +214,76 @@ fn a_full_screen_program_gets_a_line_as_keys() {
     rig.run(&["ac-send", &pane, "--force", ":wq"]).ok();
     rig.await_file("keys");
     assert_eq!(rig.read("keys"), ":wq\r");
+}
+
+/// The output and the status.
+fn ran(rig: &Rig, pane: &str, line: &str) -> serde_json::Value {
+    let ran = rig.run(&["ac-send", pane, "--run", "--status", "--json", line]).lines().remove(0);
+    json!([ran["output"], ran["status"]])
+}
+
+#[test]
+#[ignore = "needs zsh, fish and dash"]
+fn run_copes_with_prompts_as_people_set_them() {
+    for (shell, file, settings) in [
+        ("bash", ".bashrc", "PS1='[\\t] \\W > '"),
+        ("bash", ".bashrc", "PS1='> '"),
+        ("zsh", ".zshrc", "PROMPT='➜  %c git:(main) '"),
+        ("zsh", ".zshrc", "PROMPT=$'%~\\n%# '; PROMPT_EOL_MARK=''"),
+        ("zsh", ".zshrc", "PROMPT='> '; PROMPT_EOL_MARK='↵'"),
+    ] {
+        let rig = Rig::new();
+        rig.write(file, settings);
+        let pane = rig.pane(&format!("exec {shell}"));
+        until("a prompt", || (!rig.screen(&pane).is_empty()).then_some(()));
+        assert_eq!(ran(&rig, &pane, "cd /usr; sleep 1; echo hi; false"), json!(["hi", 1]), "{settings}");
+        assert_eq!(ran(&rig, &pane, "printf abc"), json!(["abc", 0]), "{settings}");
+    }
+}
+
+#[test]
+#[ignore = "needs zsh, fish and dash"]
+fn a_question_of_the_shell_takes_its_answer() {
+    for (shell, line) in [
+        ("bash", "read -n1 -p 'Go on? [y/n] ' a; touch got-$a"),
+        ("bash", "read -e -p 'Name: ' a; touch got-$a"),
+        ("zsh", "read -q 'a?Sure? '; touch got-$a"),
+        ("fish", "read -P 'Name: ' a; touch got-$a"),
+        ("dash", "printf 'Rate %%'; read a; touch got-$a"),
+    ] {
+        let rig = Rig::new();
+        let pane = rig.shell(shell);
+        let asked = rig.run(&["ac-send", &pane, "--run", "--status", "--json", line]).lines().remove(0);
+        assert_eq!(asked["ending"], "awaiting_input", "{line}");
+        rig.run(&["ac-send", &pane, "y"]).ok();
+        rig.await_file("project/got-y");
+    }
+}
+
+#[test]
+fn vi_command_mode_does_not_take_a_line_for_keys() {
+    let rig = Rig::new();
+    rig.write(".bashrc", "set -o vi; bind 'set show-mode-in-prompt on'; PS1='$ '");
+    let pane = rig.shell("bash");
+    rig.tmux(&["send-keys", "-t", &pane, "Escape"]);
+    rig.await_screen(&pane, "(cmd)");
+    assert_eq!(ran(&rig, &pane, "echo NEW"), json!(["NEW", 0]));
+}
+
+#[test]
+fn commands_sent_at_once_each_get_their_own_status() {
+    let rig = Rig::new();
+    let pane = rig.shell("bash");
+    let runs = [1, 2, 3]
+        .map(|code| (code, rig.spawn(&["ac-send", &pane, "--run", "--status", "--json", &format!("(exit {code})")])));
+    runs.into_iter().for_each(|(code, run)| assert_eq!(run.finish().lines()[0]["status"], code));
+}
+
+#[test]
+fn output_that_ends_like_the_command_is_not_its_echo() {
+    let rig = Rig::new();
+    let pane = rig.shell("bash");
+    rig.write("project/utils", "");
+    rig.tmux(&["pipe-pane", "-t", &pane, "cat >/dev/null"]);
+    assert_eq!(rig.run(&["ac-send", &pane, "--run", "ls"]).ok(), "utils");
 }

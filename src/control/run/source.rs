@@ -83,9 +83,13 @@ impl Source {
 fn difference(before: &str, now: &str, command: &str) -> String {
     let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), now.lines().collect());
     let echo = command.lines().last().map(str::trim).filter(|echo| !echo.is_empty());
-    let after_echo = echo
-        .and_then(|echo| new.iter().rposition(|line| line.ends_with(echo) && line.len() > echo.len()))
-        .map(|row| row + 1);
+    let before_echo = |line: &str| Some(line.strip_suffix(echo?)?.trim_end().to_owned());
+    let prompt = old.last().map(|line| before_echo(line).unwrap_or_else(|| (*line).to_owned()));
+    let after_prompt = |line: &&str| before_echo(line).is_some_and(|start| Some(start) == prompt);
+    let after_any_sign =
+        |line: &&str| before_echo(line).is_some_and(|start| start.ends_with(|c: char| !c.is_alphanumeric()));
+    let after_echo =
+        new.iter().rposition(after_prompt).or_else(|| new.iter().rposition(after_any_sign)).map(|row| row + 1);
     let earlier = &old[..old.len().saturating_sub(1)];
     let overlap = || {
         (1..=earlier.len())
