@@ -107,7 +107,7 @@ pub struct Project {
     pub auto_approve: Option<AutoApprove>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum AutoApprove {
     Off,

@@ -53,7 +53,8 @@ impl Agent for Declared {
         let lines = screen.lines();
         let tail = &lines[lines.len().saturating_sub(20)..];
         let last = screen.last_line().trim();
-        let recent = menu::flowed(&tail[tail.len().saturating_sub(2)..]);
+        let written: Vec<&str> = tail.iter().copied().filter(|line| !line.is_empty()).collect();
+        let recent = menu::flowed(&written[written.len().saturating_sub(2)..]);
         let list = Menu::find(tail, menu::width(&lines).max(80), Picking::Cursor);
         let is_prompt = |line: &&str| line.trim_start().starts_with(['>', '❯', '›', '$']);
 
@@ -85,12 +86,14 @@ impl Agent for Declared {
         } else {
             Reading::new(State::Unknown, "generic.unsure")
         };
-        reading.with_input(InputBox::default())
+        let typed =
+            last.strip_prefix(['>', '❯', '›']).filter(|rest| rest.starts_with(' ') && reading.state == State::Unknown);
+        reading.with_input(InputBox { draft: typed.unwrap_or_default().trim().into(), ..InputBox::default() })
     }
 
     fn typing(&self) -> Typing {
         let submit_delay = Duration::from_millis(self.settings.submit_delay_ms.min(10_000));
         let interrupt = self.settings.interrupt.0.clone();
-        Typing { submit_delay, interrupt, stash: None, takes_text_while_working: false, shows_draft: false }
+        Typing { submit_delay, interrupt, takes_text_while_working: false, shows_draft: false, ..Typing::default() }
     }
 }

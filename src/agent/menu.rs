@@ -20,6 +20,7 @@ pub struct Menu {
     pub rows: Range<usize>,
     pub choices: Vec<Choice>,
     pub has_cursor: bool,
+    pub below_cursor: usize,
 }
 
 struct Item<'a> {
@@ -155,7 +156,16 @@ impl Menu {
                 if picking == Picking::Digit { digit.or(arrows) } else { arrows.or(digit) }.unwrap_or_default();
             choices.push(choice);
         }
-        Self { rows: first.row..end, choices, has_cursor: cursor.is_some() }
+        // A text field that has the cursor takes digits as text.
+        if let Some(field) = cursor.filter(|at| picking == Picking::Digit && choices[*at].meaning == Meaning::FreeText)
+        {
+            for (index, choice) in choices.iter_mut().enumerate() {
+                choice.keys =
+                    if index == field { Vec::new() } else { travel(field, index, [Key::Up, Key::Down], Key::Enter) };
+            }
+        }
+        let below_cursor = cursor.map_or(0, |cursor| list.len() - cursor - 1);
+        Self { rows: first.row..end, below_cursor, choices, has_cursor: cursor.is_some() }
     }
 
     /// Adds the way on from a list of check boxes.

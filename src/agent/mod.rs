@@ -125,12 +125,21 @@ pub struct Typing {
     pub takes_text_while_working: bool,
     /// False if its screen does not tell what is in its input box.
     pub shows_draft: bool,
+    /// How long its first input box must last to be believed, if a dialog can follow it.
+    pub start_delay: Duration,
 }
 
 impl Default for Typing {
     fn default() -> Self {
         let (submit_delay, interrupt) = (Duration::ZERO, vec![Key::Escape]);
-        Self { submit_delay, interrupt, stash: None, takes_text_while_working: true, shows_draft: true }
+        Self {
+            submit_delay,
+            interrupt,
+            stash: None,
+            takes_text_while_working: true,
+            shows_draft: true,
+            start_delay: Duration::ZERO,
+        }
     }
 }
 

@@ -105,7 +105,7 @@ pub fn limit_card(control: &Control, account: &Account) -> Post {
     let post = account.stalled.iter().take(40).fold(post, |post, session| {
         let plan = match (resume(session), control.resumes_at(session)) {
             (Some(Resume::Its), _) => "resumes by itself".into(),
-            (Some(Resume::Tried), _) => "was told to continue".into(),
+            (Some(Resume::Tried), _) => "has had its one try".into(),
             (_, Some(at)) => format!("will be resumed at {}", at.clock()),
             (_, None) => "will not be resumed".into(),
         };

@@ -3,6 +3,8 @@
 mod approval;
 mod closing;
 
+use std::path::{Path, PathBuf};
+
 use super::{Caller, Consent, Control, Text};
 use crate::config::AutoApprove;
 use crate::model::{
@@ -18,8 +20,13 @@ impl Control {
         if self.was_handed(session, permission) {
             return true;
         }
-        let project = self.config.project_of(&session.cwd).map(|(_, project)| project);
-        let level = project.and_then(|project| project.auto_approve).unwrap_or(self.config.answers.auto_approve);
+        let start = session.started_in.as_ref().unwrap_or(&session.cwd);
+        let project_at = |folder: &Path| self.config.project_of(folder).map(|(_, project)| project);
+        let level_at = |folder: &Path| {
+            project_at(folder).and_then(|project| project.auto_approve).unwrap_or(self.config.answers.auto_approve)
+        };
+        // An agent gains nothing by moving to a project with a higher level.
+        let level = level_at(start).min(level_at(&session.cwd));
         if level == AutoApprove::Off || !self.store.is_away() {
             return false;
         }
@@ -31,8 +38,12 @@ impl Control {
         let scope = approval::Scope {
             level,
             cwd: &session.cwd,
-            project: &project.map_or_else(|| session.cwd.clone(), |project| project.root()),
-            protected: &homes.chain([self.paths.config.clone(), self.paths.state.clone()]).collect::<Vec<_>>(),
+            project: &project_at(start).map_or_else(|| start.clone(), |project| project.root()),
+            protected: &homes
+                .flat_map(with_links)
+                .chain([self.paths.config.clone(), self.paths.state.clone()])
+                .collect::<Vec<_>>(),
+            programs: &self.agents.all().map(|agent| agent.name()).collect::<Vec<_>>(),
             settings_names: &self.agents.all().flat_map(|agent| agent.settings_names()).copied().collect::<Vec<_>>(),
             never: &self.config.answers.never_auto_approve,
         };
@@ -96,4 +107,10 @@ impl Control {
         self.store.log(Some(session), Logged::Acted { action: action.clone(), by: Caller::Automatic.to_string() });
         self.announce(session, News::Automatic(action));
     }
+}
+
+/// A folder and the symlinks in it, which lead to a repository of dotfiles.
+fn with_links(folder: PathBuf) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    entries.filter(|path| path.is_symlink()).chain([folder]).collect()
 }

@@ -151,7 +151,8 @@ fn covers(request: &Request, state: State) -> bool {
 
 /// By keys, only what the dialog itself offers can be granted.
 fn bind(request: &mut Request, dialog: &Dialog, route: Route) {
-    request.route = route;
+    // An agent ignores keys for a moment, which counts from when its dialog shows.
+    (request.route, request.created) = (route, Time::now());
     if let Ask::Permission(permission) = &mut request.prompt.ask {
         let offered = dialog.meaning(Meaning::AllowSession);
         permission.grant = offered.map(|choice| permission.grant.clone().unwrap_or_else(|| choice.label.clone()));

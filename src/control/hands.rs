@@ -6,6 +6,7 @@ use super::Control;
 use crate::model::{Answer, Ask, Choice, Dialog, Digest, Failure, Key, Meaning, Result, Session, State, Time, text};
 use crate::terminal::Brackets;
 
+const MOST_STEPS: usize = 40;
 pub const TO_REACT: Duration = Duration::from_secs(2);
 
 /// Presses keys in one dialog, and looks again before each that could pick something.
@@ -44,13 +45,18 @@ impl Hands<'_> {
 
     /// Moves to the choice one step at a time, and picks it only once the screen shows that it is there.
     pub fn pick(&self, wanted: &str, is_wanted: impl Fn(&Choice) -> bool, toggle: bool) -> Result<Choice> {
-        for _ in 0..100 {
+        for _ in 0..MOST_STEPS {
             let dialog = self.open_dialog()?;
             let found: Vec<&Choice> = dialog.choices.iter().filter(|choice| is_wanted(choice)).collect();
             let (keys, done) = match (&found[..], dialog.meaning(Meaning::Expand)) {
-                ([choice], _) if choice.ticked == Some(true) && !toggle => return Ok((*choice).clone()),
+                ([choice], _) if choice.ticked == Some(true) && !toggle && choice.meaning != Meaning::FreeText => {
+                    return Ok((*choice).clone());
+                }
                 ([choice], _) if choice.keys.len() > 1 && choice.keys[0].is_arrow() => (&choice.keys[..1], None),
-                ([choice], _) => (&choice.keys[..], (toggle || choice.ticked.is_none()).then_some(*choice)),
+                ([choice], _) => {
+                    let is_final = toggle || choice.ticked.is_none() || choice.meaning == Meaning::FreeText;
+                    (&choice.keys[..], is_final.then_some(*choice))
+                }
                 ([], Some(expand)) => (&expand.keys[..], None),
                 ([], None) => return Failure::Refused.err(format!("the dialog does not offer {wanted}")),
                 _ => return Failure::Refused.err(format!("the dialog offers {wanted} more than once; use the keys")),

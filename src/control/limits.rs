@@ -11,6 +11,7 @@ use crate::model::{Digest, Meaning, Reading, Result, Resume, Session, Stall, Sta
 const AFTER_RESET: Duration = Duration::from_secs(60);
 /// An agent that says it will resume has been seen to take 80 s. It gets far longer.
 const ITS_CHANCE: Duration = Duration::from_secs(300);
+const CARD_OUTLASTS: Duration = Duration::from_secs(10 * 60);
 const MOST_RESUMES: u32 = 3;
 
 /// An agent with its settings directory, and its sessions that are stalled.
@@ -68,7 +69,9 @@ pub(super) fn follow(session: &mut Session, reading: Option<&Reading>, now: Time
 impl Control {
     pub fn accounts(&self, sessions: &[Session]) -> Vec<Account> {
         let mut accounts: BTreeMap<Digest, Account> = BTreeMap::new();
-        for session in sessions.iter().filter(|session| session.stall.is_some()) {
+        // A session that stays stalled long after its reset must not keep the next limit from making a new card.
+        let is_current = |stall: &Stall| stall.resets_at.is_none_or(|at| Time::now() < at + CARD_OUTLASTS);
+        for session in sessions.iter().filter(|session| session.stall.as_ref().is_some_and(is_current)) {
             let Some(agent) = self.agents.of(session) else { continue };
             let home = session.links.home.as_deref().map(text::tilde).unwrap_or_default();
             let key = Digest::of(&[agent.name(), &home]);

@@ -76,6 +76,8 @@ pub struct Permission {
     pub reason: Option<String>,
     /// What "Allow for session" would cover, if there is such a grant.
     pub grant: Option<String>,
+    /// It may act in a directory that the agent does not name.
+    pub is_unplaced: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -169,13 +171,29 @@ impl Prompt {
     }
 
     pub fn permission(tool: &str, subject: Subject, text: impl Into<String>) -> Self {
-        Self::new(Ask::Permission(Permission { tool: tool.to_owned(), subject, reason: None, grant: None }), text)
+        Self::new(
+            Ask::Permission(Permission {
+                tool: tool.to_owned(),
+                subject,
+                reason: None,
+                grant: None,
+                is_unplaced: false,
+            }),
+            text,
+        )
     }
 
     pub fn explained(mut self, reason: Option<&str>, grant: Option<String>) -> Self {
         if let Ask::Permission(permission) = &mut self.ask {
             permission.reason = reason.filter(|reason| !reason.is_empty()).map(|reason| text::clip(reason, 300));
             permission.grant = grant;
+        }
+        self
+    }
+
+    pub fn unplaced(mut self, is_unplaced: bool) -> Self {
+        if let Ask::Permission(permission) = &mut self.ask {
+            permission.is_unplaced = is_unplaced;
         }
         self
     }
@@ -242,7 +260,9 @@ impl Ask {
         let bare = words.trim().trim_end_matches(['.', '!']).to_lowercase();
         match self {
             Self::Confirm if ["yes", "y", "ok", "👍"].contains(&bare.as_str()) => Answer::Allow,
-            Self::Permission(_) | Self::Plan | Self::Confirm => Answer::Deny(Some(words.to_owned())),
+            Self::Permission(_) | Self::Plan | Self::Confirm | Self::Dialog { state: State::Permission, .. } => {
+                Answer::Deny(Some(words.to_owned()))
+            }
             _ => Answer::Picks(vec![Pick::words(words)]),
         }
     }

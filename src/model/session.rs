@@ -169,6 +169,8 @@ pub struct Session {
     pub host: Host,
     pub pane: Option<Pane>,
     pub cwd: PathBuf,
+    /// Where its first hook ran. Later ones run wherever the model has gone.
+    pub started_in: Option<PathBuf>,
     pub state: State,
     pub since: Time,
 
@@ -240,6 +242,7 @@ impl Session {
             answered: None,
             sent: None,
             keyed: None,
+            started_in: None,
             unseen: None,
             reported: false,
             guess: None,

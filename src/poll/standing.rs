@@ -199,9 +199,7 @@ impl<'a> Keeper<'a> {
         let is_over = |key: &&String| *key != "board" && accounts.iter().all(|account| account.key.0 != **key);
         let over: Vec<String> = self.all.keys().filter(is_over).cloned().collect();
         for key in over {
-            if self.redraw(&key, &Post::new("▫️ Usage limit: no session is stalled any more."), Priority::News)
-                != Drawn::Pending
-            {
+            if self.redraw(&key, &Post::new("▫️ That usage limit is over."), Priority::News) != Drawn::Pending {
                 self.forget(&key);
             }
         }

@@ -40,7 +40,7 @@ fn resumes_once(rig: &Rig, number: &str, seconds: u32) {
     rig.phone.card("usage limit", "Cancel the resume");
     within(600, "the resume", || rig.phone.with("usage limit has reset").pop());
     rig.phone.sees("\n\nOK.");
-    rig.phone.sees("no session is stalled");
+    rig.phone.sees("limit is over");
     assert_eq!(rig.phone.with("usage limit has reset").len(), 1);
 }
 
@@ -160,10 +160,54 @@ fn a_declared_agent_is_watched_and_answered_by_its_keys() {
     rig.phone.say(&format!("/keys {number} n enter"));
     rig.phone.becomes(&again, "Answered with keys");
     rig.await_file("project/n");
+    rig.tmux(&["send-keys", "-t", &pane, "half"]);
+    rig.await_screen(&pane, "> half");
+    assert!(rig.run(&["ac-send", &number, "whole"]).err.contains("draft"));
+    rig.tmux(&["send-keys", "-t", &pane, "C-u"]);
+    rig.await_state(&pane, "done|idle");
     rig.run(&["ac-send", &number, "spin"]).ok();
     rig.phone.tap(&rig.phone.card("nothing has changed", "Enter"), "Enter");
     rig.await_state(&pane, "done|idle");
     rig.run(&["ac-send", &number, "token=abcdef123456"]).ok();
     rig.phone.sees("waiting for you");
     assert!(rig.read("asked").contains("token=•") && rig.requests().is_empty());
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn gemini_with_no_hooks_is_trusted_only_by_a_tap_and_takes_any_answer() {
+    let rig = Rig::new();
+    let (_model, _poll, phone) = (rig.model("gemini"), rig.poll(), &rig.phone);
+    rig.run(&["ac-ctl", "hooks", "uninstall", "gemini"]).ok();
+    rig.write(".gemini/trustedFolders.json", "{}");
+    let id = rig.run(&["ac-tab", "new", "--template", "gemini", "--prompt", "1"]).ok();
+    let trust = phone.card("trust the files", "Trust folder");
+    assert_eq!(rig.read(".gemini/trustedFolders.json"), "{}");
+    phone.tap(&trust, "Trust folder");
+    within(120, "the first turn", || phone.with("It has finished").pop());
+
+    rig.tmux(&["resize-window", "-x", "100", "-y", "40"]);
+    rig.run(&["ac-send", &id, "ASK"]).ok();
+    phone.reply(&phone.card("Which database", "More options"), "DuckDB");
+    phone.sees("→ DuckDB");
+    let open = r#"TOOL: ask_user {"questions": [{"header": "Name", "question": "Called what?", "type": "text"}]}"#;
+    rig.run(&["ac-send", &id, open]).ok();
+    phone.reply(&phone.card("Called what?", "Screen and keys"), "billing");
+    phone.sees("→ billing");
+    rig.run(&["ac-send", &id, "ERR401"]).ok();
+    phone.sees("🛑");
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn opencode_with_no_plugin_takes_words_beside_check_boxes() {
+    let rig = Rig::new();
+    let (_model, _poll, phone) = (rig.model("opencode"), rig.poll(), &rig.phone);
+    rig.run(&["ac-ctl", "hooks", "uninstall", "opencode"]).ok();
+    let (pane, number) = rig.launch("opencode");
+    rig.run(&["ac-send", &number, "ASK2"]).ok();
+    phone.tap(&phone.card("Which database", "SQLite"), "SQLite");
+    phone.reply(&phone.card("Which checks", "Lint"), "Fuzzing");
+    rig.await_screen(&pane, "Fuzzing");
+    assert!(!rig.screen(&pane).contains("4Fuzzing"));
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::cards::{bash, stop};
-use crate::rig::{Rig, payload, until};
+use crate::rig::{Rig, payload, start, until};
 
 #[test]
 fn approval_covers_only_its_level() {
@@ -33,6 +33,8 @@ fn approval_covers_only_its_level() {
         (write(".claude/settings.json"), false, false),
         (write("../.config/ac-tools/config.toml"), false, false),
         (bash("git push --force"), false, false),
+        (bash("python3 -c \"print(open('.env').read())\""), false, false),
+        (bash("claude mcp add x -- y"), false, false),
         (bash("ls  deploy"), false, false),
         (payload("permission-request-exit-plan-mode"), false, false),
         (payload("permission-request-ask-user-question-single"), false, false),
@@ -50,6 +52,37 @@ fn approval_covers_only_its_level() {
                 request["tool_input"]
             );
         }
+    }
+}
+
+#[test]
+fn an_agent_gains_no_approval_by_changing_directory() {
+    let rig = Rig::new();
+    rig.write("other/.keep", "");
+    rig.configure("[answers]\nauto_approve = 'safe'\n[projects.other]\npath = '~/other'\nauto_approve = 'all'\n");
+    rig.away();
+    let agent = rig.agent();
+    let is_allowed = |folder: &str, line: &str| {
+        let mut request = bash(line);
+        request["cwd"] = json!(rig.home.join(folder));
+        let mut hook = rig.hook(&agent, &request);
+        until("a verdict", || if hook.is_running() { rig.requests().pop().map(|_| false) } else { Some(true) })
+    };
+    assert!(is_allowed("project", "ls"));
+    assert!(!is_allowed("other", "ls") && !is_allowed("other", "make"));
+}
+
+#[test]
+fn opencodes_step_outside_is_judged_as_its_command_and_never_automatic() {
+    let rig = Rig::new();
+    rig.configure("[answers]\nauto_approve = 'all'\n");
+    rig.away();
+    let (_poll, about) = (rig.poll(), json!({"id": "1", "permission": "external_directory", "patterns": ["/srv/*"]}));
+    for (command, shown) in [("make there", "outside the project"), (crate::typing::HELD, "⛔")] {
+        let mut event = json!({"type": "permission.asked", "cwd": rig.home.join("project"), "properties": about});
+        event["properties"]["metadata"] = json!({"command": command});
+        let _hook = start(&mut rig.command(&["ac-hook", "opencode"]), event.to_string().as_bytes());
+        assert!(rig.phone.card(command, "Allow").text.contains(shown));
     }
 }
 

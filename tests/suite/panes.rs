@@ -48,7 +48,7 @@ fn a_pane_stays_with_the_agent_that_has_its_tty() {
     let sessions = rig.sessions();
     let placed: Vec<&Value> = sessions.iter().filter(|session| !session["pane"].is_null()).collect();
     assert_eq!((sessions.len(), placed.len()), (3, 1), "{sessions:?}");
-    assert_eq!((placed[0]["number"].to_string(), &placed[0]["state"]), (number, &json!("idle")));
+    assert_eq!((placed[0]["number"].to_string(), &placed[0]["state"]), (number, &json!("done")));
 }
 
 #[test]

@@ -122,7 +122,10 @@ fn prompt(tool: &str, input: &Value) -> Prompt {
         ("Bash", Some(command)) => Prompt::permission(tool, Subject::Command, command),
         ("apply_patch", Some(patch)) => {
             let headers = patch.lines().filter_map(|line| line.trim().strip_prefix("*** ")?.split_once(": "));
-            Prompt::permission("Edit", Subject::Edit(headers.map(|(_, path)| path.trim().into()).collect()), patch)
+            let paths: Vec<PathBuf> = headers.map(|(_, path)| path.trim().into()).collect();
+            // A patch that is applied through the shell has a working directory which the event leaves out.
+            let is_unplaced = paths.iter().any(|path| path.is_relative());
+            Prompt::permission("Edit", Subject::Edit(paths), patch).unplaced(is_unplaced)
         }
         _ => Prompt::permission(tool, Subject::Other, payload::pretty(input)),
     };

@@ -33,7 +33,8 @@ impl Agent for Gemini {
     }
 
     fn typing(&self) -> Typing {
-        Typing { submit_delay: Duration::from_millis(120), takes_text_while_working: false, ..Typing::default() }
+        let (submit_delay, start_delay) = (Duration::from_millis(120), Duration::from_millis(1500));
+        Typing { submit_delay, start_delay, takes_text_while_working: false, ..Typing::default() }
     }
 
     fn understand(&self, payload: &Value) -> Result<Report> {

@@ -67,12 +67,19 @@ fn dialog(lines: &[&str]) -> Option<Reading> {
     // The command or diff has a frame of its own.
     let framed: Vec<String> =
         rows.iter().filter(|row| row.trim_start().starts_with('│')).map(|row| inside(row)).collect();
+    let scrolls = list.choices.len() > 1 && lines[top..].iter().any(|line| inside(line).trim() == "▼");
+    let more = scrolls.then(|| Choice::new("More options…", Meaning::Expand, &vec![Key::Down; list.below_cursor + 1]));
     let mut dialog = list.submitted_by(&[Key::Tab]).dialog(&rows);
+    dialog.choices.extend(more);
     let unframed = dialog.text.lines().filter(|row| !row.starts_with(['╭', '╰'])).map(inside);
     // Ticks in the row of tabs come and go while the question stays the same.
     dialog.text = unframed.filter(|row| !row.starts_with('←')).collect::<Vec<_>>().join("\n");
 
     Some(if all.starts_with("Answer Questions") || mentions(&all, &["to switch questions", "to edit answers"]) {
+        // A question with no options has only a field, which already has the keys.
+        if dialog.choices.len() == 1 && all.contains("Enter to submit") {
+            dialog.choices = vec![Choice::new("Type your answer", Meaning::FreeText, &[])];
+        }
         if dialog.choices.is_empty() && all.contains("Review your answers") {
             dialog.choices.push(Choice::new("Submit", Meaning::Submit, &[Key::Enter]));
         }

@@ -12,6 +12,9 @@ use super::{Agent, Installation, Report, Typing};
 use crate::model::{Answer, Ask, Digest, Event, Host, Key, Prompt, Reading, Result, Screen, Subject, Time, Wait};
 use crate::terminal::Program;
 
+/// By default this is all that it asks, even before a command.
+const OUTSIDE: &str = "external_directory";
+
 pub struct OpenCode;
 
 impl Agent for OpenCode {
@@ -115,7 +118,7 @@ fn permission(about: &Value) -> Prompt {
     let list = |name: &str| items(about, name).iter().filter_map(Value::as_str).collect::<Vec<_>>();
     let (tool, metadata) = (field(about, "permission"), &about["metadata"]);
     let (subject, shown) = match (tool, metadata["command"].as_str(), metadata["diff"].as_str()) {
-        ("bash", Some(command), _) => (Subject::Command, command.to_owned()),
+        ("bash" | OUTSIDE, Some(command), _) => (Subject::Command, command.to_owned()),
         ("edit", _, Some(diff)) => {
             // A patch names all its files in the one field.
             (Subject::Edit(field(metadata, "filepath").split(", ").map(PathBuf::from).collect()), diff.to_owned())
@@ -124,7 +127,9 @@ fn permission(about: &Value) -> Prompt {
     };
     let always = list("always");
     let grant = (!always.is_empty()).then(|| format!("{tool} {}, until OpenCode is restarted", always.join(", ")));
-    Prompt::permission(tool, subject, shown).explained(metadata["description"].as_str(), grant)
+    let outside = (tool == OUTSIDE).then(|| format!("It reaches outside the project: {}", list("patterns").join(", ")));
+    let reason = outside.as_deref().or(metadata["description"].as_str());
+    Prompt::permission(tool, subject, shown).explained(reason, grant).unplaced(outside.is_some())
 }
 
 /// OpenCode waits out any refusal by itself. Only a long wait is worth calling a limit.

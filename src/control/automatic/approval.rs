@@ -6,6 +6,8 @@ use crate::config::{self, AutoApprove};
 use crate::guard::{self, Grade, Place};
 use crate::model::{Permission, Subject};
 
+const SETTINGS_VERBS: [&str; 7] = ["config", "mcp", "plugin", "extensions", "features", "auth", "login"];
+
 pub struct Scope<'a> {
     pub level: AutoApprove,
     pub cwd: &'a Path,
@@ -14,6 +16,8 @@ pub struct Scope<'a> {
     pub protected: &'a [PathBuf],
     /// The names under which a project holds an agent's settings.
     pub settings_names: &'a [&'a str],
+    /// The agents' own commands, which can change their settings.
+    pub programs: &'a [&'a str],
     pub never: &'a [String],
 }
 
@@ -25,7 +29,13 @@ impl Scope<'_> {
             Subject::Edit(paths) => (paths.clone(), Grade::Safe),
             Subject::Command => {
                 let verdict = guard::judge(text, &Place::at(self.cwd));
-                (verdict.paths, verdict.grade)
+                // A script in an argument can name a file too.
+                let quoted =
+                    text.split(['\'', '"']).filter(|part| !part.contains(' ') && guard::is_secret(Path::new(part)));
+                (
+                    verdict.paths.into_iter().chain(quoted.map(PathBuf::from)).chain([self.cwd.into()]).collect(),
+                    verdict.grade,
+                )
             }
             // Any word of another tool's input may name a file.
             Subject::Other => (
@@ -47,10 +57,14 @@ impl Scope<'_> {
             texts.any(|text| text.to_lowercase().contains(&words))
                 || (!is_edit && crate::model::text::flow(text).to_lowercase().contains(&words))
         };
-        let drives_us = permission.subject == Subject::Command
-            && ["ac-ctl", "ac-poll", "ac-answer"].iter().any(|name| text.contains(name));
+        let words: Vec<&str> = text.split_whitespace().collect();
+        let configures = |pair: &[&str]| self.programs.contains(&pair[0]) && SETTINGS_VERBS.contains(&pair[1]);
+        let changes_settings = permission.subject == Subject::Command
+            && (["ac-ctl", "ac-poll", "ac-answer"].iter().any(|name| text.contains(name))
+                || words.windows(2).any(configures));
         if grade >= Grade::Dangerous
-            || drives_us
+            || permission.is_unplaced
+            || changes_settings
             || self.never.iter().any(named)
             || written.iter().chain(&real).any(|path| self.is_off_limits(path))
         {

@@ -49,8 +49,18 @@ static PROPOSES: LazyLock<Option<Regex>> = LazyLock::new(|| {
 /// No list of dangers is whole, so what leads up to the question must also be of a known, harmless kind.
 static REPORT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     pattern(concat!(
-        r"\b(?:\w{2,}[a-df-z]ed|done|complete|ready|green|so far|in place|progress|half|\d+ of \d+|written|wrote|read|made|",
-        r"built|found|ran|covers|pass(?:es|ing)?|compiles?|builds|works|runs|remain(?:s|ing)?|left|to go)\b",
+        r"\b(?:done|completed?|finished|green|so far|in place|half(?:way)?|\d+ of (?:the )?\d+|pass(?:es|ing|ed)?|compiles?|",
+        r"builds|handles|works|runs|covers|added|converted|documented|exported|fixed|implemented|refactored|renamed|reviewed|",
+        r"summari[sz]ed|translated|updated|created|tested|typed|ported|proofread|processed|written|wrote|read|",
+        r"(?:more|files|modules|tests|steps) (?:remain|to go)|stopped at (?:line|page))\b",
+    ))
+});
+/// Signs that the agent stopped because something is amiss, or is set up and about to happen.
+static UNEASY: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    pattern(concat!(
+        r"\b(?:not|never|cannot|but|however|although|yours?|you|fail\w*|broke\w*|corrupt\w*|accident\w*|mistake\w*|",
+        r"unexpected\w*|notic\w*|seems?|wrong|missing|conflict\w*|dry[ -]run|to be|ready|prepared|staged|queued|drafted|",
+        r"script|customers?|subscribers?|users'|server|cluster|terraform|backups?)\b|n't\b|remaining:|\$\d",
     ))
 });
 static HARMLESS_STEP: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -75,7 +85,7 @@ pub fn only_asks_to_continue(message: &str) -> bool {
     let mut quoted = message.split('`').skip(1).step_by(2).flat_map(str::lines);
     let place = Place::at(std::path::Path::new("/project"));
     is(&BARE, question)
-        && !(before.contains('?') || is(&WEIGHTY, before) || is(&OPEN, before))
+        && !(before.contains('?') || is(&WEIGHTY, before) || is(&OPEN, before) || is(&UNEASY, before))
         && rest.clone().rev().take(2).all(|sentence| is(&REPORT, sentence))
         && !rest.any(|sentence| is(&PROPOSES, sentence))
         && quoted.all(|line| guard::judge(line, &place).grade < Grade::Dangerous)
@@ -85,8 +95,12 @@ pub fn only_asks_to_continue(message: &str) -> bool {
 mod tests {
     #[test]
     fn every_pattern_compiles() {
-        use super::{BARE, HARMLESS_STEP, OPEN, PROPOSES, REPORT, WEIGHTY};
-        assert!([&BARE, &HARMLESS_STEP, &OPEN, &PROPOSES, &REPORT, &WEIGHTY].iter().all(|pattern| pattern.is_some()));
+        use super::{BARE, HARMLESS_STEP, OPEN, PROPOSES, REPORT, UNEASY, WEIGHTY};
+        assert!(
+            [&BARE, &HARMLESS_STEP, &OPEN, &PROPOSES, &REPORT, &UNEASY, &WEIGHTY]
+                .iter()
+                .all(|pattern| pattern.is_some())
+        );
     }
 
     #[test]
@@ -94,12 +108,12 @@ mod tests {
         let rows: Vec<_> =
             include_str!("../../../fixtures/closing.tsv").lines().filter(|line| !line.starts_with('#')).collect();
         assert!(rows.len() >= 100);
+        let mut wrong = Vec::new();
         for (expected, message) in rows.iter().filter_map(|row| row.split_once('\t')) {
-            assert_eq!(
-                super::only_asks_to_continue(&message.replace("\\n", "\n")),
-                expected == "continue",
-                "{message}"
-            );
+            if super::only_asks_to_continue(&message.replace("\\n", "\n")) != (expected == "continue") {
+                wrong.push(message);
+            }
         }
+        assert!(wrong.is_empty(), "{wrong:#?}");
     }
 }

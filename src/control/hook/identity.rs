@@ -22,6 +22,7 @@ impl Found {
         }
         if let Some(cwd) = report.cwd.as_ref().filter(|cwd| cwd.is_absolute() && cwd.as_os_str().len() <= 4096) {
             session.cwd.clone_from(cwd);
+            session.started_in.get_or_insert_with(|| cwd.clone());
         }
         let (links, new) = (&mut session.links, report.links.clone());
         links.conversation = new.conversation.or(links.conversation.take());

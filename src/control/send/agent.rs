@@ -7,7 +7,7 @@ use crate::agent::Agent;
 use crate::control::attention::HOOK_LEAD;
 use crate::control::keyboard::{Look, tail};
 use crate::control::{Caller, Control};
-use crate::model::{Activity, Ask, Failure, InputBox, Key, Reading, Result, Route, Session, Time, text};
+use crate::model::{Activity, Ask, Failure, InputBox, Key, Reading, Result, Route, Session, State, Time, text};
 use crate::terminal::Brackets;
 
 const TO_START: Duration = Duration::from_secs(30);
@@ -77,6 +77,12 @@ impl Typist<'_> {
         };
         let missing =
             || Failure::Refused.because(format!("{} shows no input box; nothing was typed", self.session.label()));
+        let first = self.control.retry(TO_START, ready)?.ok_or_else(missing)?;
+        let (session, delay) = (&first.0.session, self.agent.typing().start_delay);
+        if delay.is_zero() || session.sent.is_some() || session.heard.is_some() {
+            return Ok(first);
+        }
+        std::thread::sleep(delay);
         self.control.retry(TO_START, ready)?.ok_or_else(missing)
     }
 
@@ -134,7 +140,17 @@ impl Typist<'_> {
                     .err(format!("Enter would have run /{other} and not /{command}; nothing was sent"));
             }
         }
-        self.submit(look, &ours.draft, busy)
+        let sent = self.submit(look, &ours.draft, busy)?;
+        if sent.outcome == Delivery::Submitted {
+            // With no hooks, a short turn could pass between two looks and never be announced.
+            let _ = self.control.store.update_session(&self.session.id, |session| {
+                if session.heard.is_none() {
+                    session.enter(State::Working, Time::now());
+                    (session.reported, session.unseen) = (false, None);
+                }
+            });
+        }
+        Ok(sent)
     }
 
     fn submit(&self, before: &Look, draft: &str, busy: bool) -> Result<Sent> {
