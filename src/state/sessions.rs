@@ -53,7 +53,7 @@ impl Store {
         let mut session = before.clone();
         let result = change(&mut session);
         if session != before {
-            self.session_table().put(id, &session)?;
+            self.session_table().swap(id, &session)?;
         }
         Ok((session, result))
     }

@@ -5,8 +5,10 @@ use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tempfile::NamedTempFile;
 
 use super::Store;
 use crate::model::{Context, Result, Time};
@@ -69,6 +71,16 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
         write(&self.path(key), &serde_json::to_vec(record).context("cannot encode a record")?)
     }
 
+    /// For a record that no power cut need spare. ext4 flushes a file that is renamed over another, and not one that
+    /// is swapped with it, which saves a tenth of a hook's time.
+    pub fn swap(&self, key: impl Display, record: &T) -> Result<()> {
+        let path = self.path(key);
+        write_then(&path, &serde_json::to_vec(record).context("cannot encode a record")?, |file| {
+            renameat_with(CWD, file.path(), CWD, &path, RenameFlags::EXCHANGE)
+                .or_else(|_| fs::rename(file.path(), &path))
+        })
+    }
+
     pub fn all(&self) -> Vec<T> {
         self.keys().iter().filter_map(|key| self.get(key)).collect()
     }
@@ -115,11 +127,14 @@ impl<T: Serialize + DeserializeOwned + Default> Slot<T> {
 
 /// There is no fsync: it would dominate a hook, and a power cut ends the sessions that these files describe.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || -> io::Result<()> {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    write_then(path, bytes, |file| Ok(file.persist(path).map(drop)?))
+}
+
+fn write_then(path: &Path, bytes: &[u8], place: impl Fn(NamedTempFile) -> io::Result<()>) -> Result<()> {
+    let write = || {
+        let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
         file.write_all(bytes)?;
-        file.persist(path)?;
-        Ok(())
+        place(file)
     };
     super::in_folder(path, write).context(format_args!("cannot write {}", path.display()))
 }
