@@ -12,6 +12,7 @@ use crate::model::{Failure, Key, Meaning, Result, Session, State, Time, text};
 const MOST: usize = 200;
 /// For the screen to show what the keys before have done.
 const TO_SHOW: Duration = Duration::from_millis(80);
+const TO_START: Duration = Duration::from_secs(3);
 
 impl Control {
     pub fn press(&self, session: &Session, keys: &[Key], consent: Consent) -> Result<Sent> {
@@ -61,6 +62,11 @@ impl Control {
         let Some(agent) = self.agents.of(session) else {
             return self.press(session, &[Key::Ctrl('c')], Consent::default());
         };
+        // A prompt that has only just gone in is a moment away from showing as work.
+        let is_starting = |session: &Session| {
+            matches!(session.state, State::Idle | State::Done) && session.sent.is_some_and(|at| at.is_within(TO_START))
+        };
+        self.retry(TO_START, || Ok((!is_starting(&self.observe_one(session)?.session)).then_some(())))?;
         // At rest the same keys open menus, and in some menus they confirm.
         match self.observe_one(session)?.session.state {
             State::Working | State::Stuck | State::Permission | State::Question | State::Limited | State::Unknown => {}

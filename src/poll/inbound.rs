@@ -15,6 +15,7 @@ use super::{files, locked, updates};
 use crate::chat::{self, About, Chat, Input, Post, Surface};
 use crate::control::Caller;
 use crate::model::{ChatId, MessageId, Time, UserId, mask, span, text};
+use crate::state::Store;
 use crate::telegram::{Message, Tap, Update};
 
 /// An instruction older than this is confirmed first.
@@ -134,6 +135,14 @@ fn addressed(text: String, bot: &str) -> Option<String> {
     }
 }
 
+/// On a slow link a reply can come before Telegram has told us the id of the message that it answers.
+fn route(store: &Store, chat: ChatId, target: MessageId) -> Option<About> {
+    (0..20).find_map(|tries| {
+        std::thread::sleep(Duration::from_millis(5) * tries);
+        routes(store).get(format!("{chat}_{target}"))
+    })
+}
+
 fn spoke(outbox: &Outbox, pieces: &[Message]) {
     let (first, control) = (&pieces[0], outbox.shared.control());
     if let Some(moved) = first.migrate_to_chat_id {
@@ -144,8 +153,7 @@ fn spoke(outbox: &Outbox, pieces: &[Message]) {
     else {
         return;
     };
-    let about: Option<About> =
-        first.replies_to().and_then(|target| routes(&control.store).get(format!("{}_{target}", first.chat.id)));
+    let about = first.replies_to().and_then(|target| route(&control.store, first.chat.id, target));
     // A reply to a message that leads nowhere must not fall through to the topic's agent.
     let project = first
         .topic()

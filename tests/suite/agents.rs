@@ -32,6 +32,7 @@ fn ask_and_stop(rig: &Rig, pane: &str, number: &str) {
     rig.run(&["ac-send", number, "SLOW 300"]).ok();
     until("work", || rig.screen(pane).contains("esc ").then_some(()));
     phone.say(&format!("/stop {number}"));
+    phone.sees("Interrupted.");
     rig.await_state(pane, "idle|done");
 }
 
