@@ -6,6 +6,7 @@ use super::Control;
 use crate::model::{Answer, Ask, Choice, Dialog, Digest, Failure, Key, Meaning, Result, Session, State, Time, text};
 use crate::terminal::Brackets;
 
+const TO_REDRAW: Duration = Duration::from_millis(700);
 const MOST_STEPS: usize = 40;
 pub const TO_REACT: Duration = Duration::from_secs(2);
 
@@ -24,7 +25,8 @@ impl Hands<'_> {
     }
 
     fn open_dialog(&self) -> Result<Dialog> {
-        match self.dialog()? {
+        // A look can fall between an agent's wiping of its dialog and its drawing it again.
+        match self.control.retry(TO_REDRAW, || self.dialog())? {
             None => Failure::Refused.err("the dialog has changed; nothing more was pressed"),
             Some(dialog) if dialog.behind_draft => {
                 Failure::Refused.err("a draft in the input box would get the keys; send or clear it first")
