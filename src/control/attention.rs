@@ -127,11 +127,14 @@ impl Control {
 /// Moves a session to the state that the evidence shows, and says whether that is news that no hook has told.
 fn advance(session: &mut Session, evidence: &Evidence) -> bool {
     let (before, unhooked) = (session.state, session.heard.is_none());
-    // What follows an answer can be over between two looks.
-    let was_in_turn = before.is_busy() || matches!(before, State::Permission | State::Question);
+    // A turn can end between two looks, straight after an answer or a frame that could not be read.
+    session.in_turn = unhooked
+        && (before.is_busy()
+            || matches!(before, State::Permission | State::Question)
+            || (before == State::Unknown && session.in_turn));
     let state = match judge(session.heard, evidence) {
         State::Working if before == State::Stuck => State::Stuck,
-        State::Idle if unhooked && was_in_turn && session.guess.is_none() => {
+        State::Idle if session.in_turn && session.guess.is_none() => {
             session.unseen = Some(evidence.now);
             State::Done
         }

@@ -198,6 +198,8 @@ pub struct Session {
     pub unseen: Option<Time>,
     /// This turn's error has been announced.
     pub reported: bool,
+    /// With no hooks: the last state that could be read belongs to a turn.
+    pub in_turn: bool,
     /// What the optional classifier made of a screen that the rules could not read.
     pub guess: Option<State>,
     pub stall: Option<Stall>,
@@ -245,6 +247,7 @@ impl Session {
             started_in: None,
             unseen: None,
             reported: false,
+            in_turn: false,
             guess: None,
             stall: None,
             resumes: 0,
