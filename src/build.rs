@@ -2,7 +2,10 @@
 
 fn main() {
     let target = |key: &str| std::env::var(format!("CARGO_CFG_TARGET_{key}")).unwrap_or_default();
-    if target("OS") == "linux" && target("ENV") == "gnu" && !target("FEATURE").contains("crt-static") {
+    if target("OS") == "linux"
+        && target("ENV") == "gnu"
+        && !target("FEATURE").contains("crt-static")
+    {
         println!("cargo::rustc-link-arg-bin=ac-hook=-no-pie");
     }
     println!("cargo::rerun-if-changed=src/build.rs");

@@ -78,7 +78,10 @@ table!(Terminal {
     osascript: String = if cfg!(target_os = "macos") { "/usr/bin/osascript" } else { "" }.into(),
 });
 
-table!(Attention { stuck_after: Period = Period::minutes(10), classifier_command: String = String::new() });
+table!(Attention {
+    stuck_after: Period = Period::minutes(10),
+    classifier_command: String = String::new()
+});
 
 table!(Anchors {
     enabled: bool = true,
@@ -87,7 +90,10 @@ table!(Anchors {
     model: String = "haiku".into(),
 });
 
-table!(Api { port: u16 = 47821, may_approve: bool = false });
+table!(Api {
+    port: u16 = 47821,
+    may_approve: bool = false
+});
 
 table!(DeclaredAgent {
     process: String = String::new(),
@@ -123,16 +129,29 @@ impl Config {
 
     fn parse(text: &str, path: &Path) -> Result<Self> {
         toml_edit::de::from_str(text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let before = error
+                .span()
+                .and_then(|span| text.get(..span.start))
+                .unwrap_or_default();
             // The line itself is not quoted: someone may have pasted a token there.
-            let (line, cause) = (before.matches('\n').count() + 1, crate::model::mask(error.message().trim_end()));
-            Failure::Failed.because(format!("{}, line {line}: {cause}{}", path.display(), copying_hint(text, line)))
+            let (line, cause) = (
+                before.matches('\n').count() + 1,
+                crate::model::mask(error.message().trim_end()),
+            );
+            Failure::Failed.because(format!(
+                "{}, line {line}: {cause}{}",
+                path.display(),
+                copying_hint(text, line)
+            ))
         })
     }
 
     /// The configured project that holds `directory`, the innermost if several do.
     pub fn project_of(&self, directory: &Path) -> Option<(&String, &Project)> {
-        let holding = self.projects.iter().filter(|(_, project)| directory.starts_with(project.root()));
+        let holding = self
+            .projects
+            .iter()
+            .filter(|(_, project)| directory.starts_with(project.root()));
         holding.max_by_key(|(_, project)| project.root().components().count())
     }
 }

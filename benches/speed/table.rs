@@ -36,13 +36,24 @@ impl Table {
     }
 
     pub fn print(&self, headings: &[String]) {
-        println!("\n| {} |\n|---|{}", headings.join(" | "), "--:|".repeat(headings.len() - 1));
-        self.rows.iter().for_each(|(name, cells)| println!("| {name} | {} |", cells.join(" | ")));
+        println!(
+            "\n| {} |\n|---|{}",
+            headings.join(" | "),
+            "--:|".repeat(headings.len() - 1)
+        );
+        self.rows
+            .iter()
+            .for_each(|(name, cells)| println!("| {name} | {} |", cells.join(" | ")));
     }
 }
 
 pub fn by_size(title: &str, sizes: &[usize], measure: impl Fn(&mut Table, usize)) {
     let mut table = Table::default();
     sizes.iter().for_each(|count| measure(&mut table, *count));
-    table.print(&[title.to_owned()].into_iter().chain(sizes.iter().map(usize::to_string)).collect::<Vec<_>>());
+    table.print(
+        &[title.to_owned()]
+            .into_iter()
+            .chain(sizes.iter().map(usize::to_string))
+            .collect::<Vec<_>>(),
+    );
 }

@@ -44,7 +44,14 @@ fn commands(table: &mut Table, rig: &Rig) {
     let run = |line: &str, input: &[u8]| {
         let words = shlex::split(line).unwrap();
         rest();
-        timed(|| start(&mut rig.command(&words.iter().map(String::as_str).collect::<Vec<_>>()), input).output().ok())
+        timed(|| {
+            start(
+                &mut rig.command(&words.iter().map(String::as_str).collect::<Vec<_>>()),
+                input,
+            )
+            .output()
+            .ok()
+        })
     };
     for line in [
         "ac-ls",
@@ -67,7 +74,9 @@ fn commands(table: &mut Table, rig: &Rig) {
         table.time(&format!("`{line}`"), RUNS, |_| run(line, b""));
     }
     let capture = std::fs::read(fixture("claude/screens/permission--edit-w200.ansi")).unwrap();
-    table.time("`ac-screen --classify`", RUNS, |_| run("ac-screen --classify claude", &capture));
+    table.time("`ac-screen --classify`", RUNS, |_| {
+        run("ac-screen --classify claude", &capture)
+    });
     let closes = std::cell::RefCell::new(Vec::new());
     table.time("`ac-tab new`", RUNS, |_| {
         let opening = run("ac-tab new", b"");
@@ -77,21 +86,35 @@ fn commands(table: &mut Table, rig: &Rig) {
     table.time("`ac-tab close`", RUNS, |at| closes.borrow()[at]);
     table.time("`ac-ask`, answered at once", RUNS, |at| {
         let question = format!("Go on with {at}?");
-        timed(|| (rig.spawn(&["ac-ask", &question]), agree(rig, &question)).0.output().ok())
+        timed(|| {
+            (rig.spawn(&["ac-ask", &question]), agree(rig, &question))
+                .0
+                .output()
+                .ok()
+        })
     });
 
     let reader = rig.pane("stty raw -echo; exec cat > /dev/null");
     rig.await_state(&reader, "running");
-    table.time("`ac-send`, 1 MB", RUNS, |_| run(&format!("ac-send --force {reader}"), &b"word ".repeat(200_000)));
+    table.time("`ac-send`, 1 MB", RUNS, |_| {
+        run(
+            &format!("ac-send --force {reader}"),
+            &b"word ".repeat(200_000),
+        )
+    });
     rig.stand_in(":", "line=; box");
     let (pane, agent) = rig.launch("claude");
-    table.time("`ac-send` to an agent", RUNS, |_| run(&format!("ac-send {agent} go"), b""));
+    table.time("`ac-send` to an agent", RUNS, |_| {
+        run(&format!("ac-send {agent} go"), b"")
+    });
     table.time("`ac-top`, first frame", 5, |_| {
         let (started, top) = (Instant::now(), rig.pane("exec ac-top"));
         rig.await_screen(&top, "prompt");
         (started.elapsed(), rig.tmux(&["kill-pane", "-t", &top])).0
     });
-    [reader, pane].iter().for_each(|pane| _ = rig.tmux(&["kill-pane", "-t", pane]));
+    [reader, pane]
+        .iter()
+        .for_each(|pane| _ = rig.tmux(&["kill-pane", "-t", pane]));
 }
 
 fn chat(table: &mut Table, rig: &Rig) {
@@ -104,7 +127,12 @@ fn chat(table: &mut Table, rig: &Rig) {
         reply.at - started
     };
     table.time("Message to Enter", RUNS, |at| {
-        let entered = timed(|| (phone.say(&format!("/run 1 >../f{at}")), rig.await_file(&format!("f{at}"))));
+        let entered = timed(|| {
+            (
+                phone.say(&format!("/run 1 >../f{at}")),
+                rig.await_file(&format!("f{at}")),
+            )
+        });
         phone.sees(&format!(">../f{at}"));
         entered
     });
@@ -141,43 +169,104 @@ fn chat(table: &mut Table, rig: &Rig) {
 }
 
 fn mcp(table: &mut Table, rig: &Rig) {
-    let mut server = Running(rig.command(&["ac-serve"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().ok());
+    let mut server = Running(
+        rig.command(&["ac-serve"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .ok(),
+    );
     let child = server.0.as_mut().unwrap();
-    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let (mut input, mut output) = (
+        child.stdin.take().unwrap(),
+        BufReader::new(child.stdout.take().unwrap()).lines(),
+    );
     tools(table, rig, "MCP", &mut |name, _, arguments| {
         let parameters = json!({"name": name, "arguments": arguments});
         let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": parameters});
         input.write_all(format!("{call}\n").as_bytes()).unwrap();
         let mut reply: Value = serde_json::from_str(&output.next().unwrap().unwrap()).unwrap();
-        assert!(reply["result"]["structuredContent"].is_object(), "{name}: {reply}");
+        assert!(
+            reply["result"]["structuredContent"].is_object(),
+            "{name}: {reply}"
+        );
         reply["result"]["structuredContent"].take()
     });
 }
 
 /// `call` takes a tool's name, its REST route and its arguments.
-fn tools(table: &mut Table, rig: &Rig, transport: &str, call: &mut (dyn FnMut(&str, &str, &Value) -> Value + Send)) {
+fn tools(
+    table: &mut Table,
+    rig: &Rig,
+    transport: &str,
+    call: &mut (dyn FnMut(&str, &str, &Value) -> Value + Send),
+) {
     let mut row = |name: &str, times: Vec<Duration>| {
-        table.put(&format!("{transport} `{name}`"), format!("{:.1}", median(times)));
+        table.put(
+            &format!("{transport} `{name}`"),
+            format!("{:.1}", median(times)),
+        );
     };
     for (name, route, arguments) in [
         ("list_workspaces", "GET /v1/workspaces", json!({})),
         ("list_templates", "GET /v1/templates", json!({})),
         ("list_sessions", "GET /v1/sessions", json!({})),
-        ("send_input", "POST /v1/sessions/1/input", json!({"session": "1", "text": "true"})),
-        ("run_command", "POST /v1/sessions/1/run", json!({"session": "1", "command": "true"})),
-        ("read_output", "GET /v1/sessions/1/output", json!({"session": "1"})),
-        ("wait_for_idle", "POST /v1/sessions/1/wait", json!({"session": "1"})),
-        ("watch_output", "POST /v1/sessions/1/wait", json!({"session": "1", "pattern": "true$"})),
-        ("focus_session", "POST /v1/sessions/1/focus", json!({"session": "1"})),
-        ("release_session", "POST /v1/sessions/1/release", json!({"session": "1"})),
+        (
+            "send_input",
+            "POST /v1/sessions/1/input",
+            json!({"session": "1", "text": "true"}),
+        ),
+        (
+            "run_command",
+            "POST /v1/sessions/1/run",
+            json!({"session": "1", "command": "true"}),
+        ),
+        (
+            "read_output",
+            "GET /v1/sessions/1/output",
+            json!({"session": "1"}),
+        ),
+        (
+            "wait_for_idle",
+            "POST /v1/sessions/1/wait",
+            json!({"session": "1"}),
+        ),
+        (
+            "watch_output",
+            "POST /v1/sessions/1/wait",
+            json!({"session": "1", "pattern": "true$"}),
+        ),
+        (
+            "focus_session",
+            "POST /v1/sessions/1/focus",
+            json!({"session": "1"}),
+        ),
+        (
+            "release_session",
+            "POST /v1/sessions/1/release",
+            json!({"session": "1"}),
+        ),
         ("notify_owner", "POST /v1/notify", json!({"text": "built"})),
     ] {
-        row(name, (0..RUNS).map(|_| (rest(), timed(|| call(name, route, &arguments))).1).collect());
+        row(
+            name,
+            (0..RUNS)
+                .map(|_| (rest(), timed(|| call(name, route, &arguments))).1)
+                .collect(),
+        );
     }
     let (mut opens, mut closes, mut asks) = (Vec::new(), Vec::new(), Vec::new());
     for at in 0..RUNS {
-        opens.push(timed(|| call("open_session", "POST /v1/sessions", &json!({}))));
-        closes.push(timed(|| call("close_session", "DELETE /v1/sessions/last", &json!({"session": "last"}))));
+        opens.push(timed(|| {
+            call("open_session", "POST /v1/sessions", &json!({}))
+        }));
+        closes.push(timed(|| {
+            call(
+                "close_session",
+                "DELETE /v1/sessions/last",
+                &json!({"session": "last"}),
+            )
+        }));
         let question = format!("Go on over {transport} with {at}?");
         asks.push(timed(|| {
             std::thread::scope(|scope| {
@@ -186,7 +275,11 @@ fn tools(table: &mut Table, rig: &Rig, transport: &str, call: &mut (dyn FnMut(&s
             })
         }));
     }
-    [("open_session", opens), ("close_session", closes), ("ask_owner", asks)]
-        .into_iter()
-        .for_each(|(name, times)| row(name, times));
+    [
+        ("open_session", opens),
+        ("close_session", closes),
+        ("ask_owner", asks),
+    ]
+    .into_iter()
+    .for_each(|(name, times)| row(name, times));
 }

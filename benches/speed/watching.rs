@@ -27,7 +27,14 @@ done"#;
 fn load(pids: &[u32], seconds: u64) -> f64 {
     let ticks = |pid: &u32| -> u64 {
         let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
-        stat.rsplit_once(") ").unwrap().1.split(' ').skip(11).take(4).map(|field| field.parse::<u64>().unwrap()).sum()
+        stat.rsplit_once(") ")
+            .unwrap()
+            .1
+            .split(' ')
+            .skip(11)
+            .take(4)
+            .map(|field| field.parse::<u64>().unwrap())
+            .sum()
     };
     let before: u64 = pids.iter().map(ticks).sum();
     std::thread::sleep(Duration::from_secs(seconds));
@@ -40,14 +47,32 @@ pub fn measure(table: &mut Table, count: usize, peers: &Path) {
     rig.script("agent", AGENT);
     rig.set("SCREENS", fixture("claude/screens").display());
     let agent = "exec bash -c 'exec -a claude bash ~/bin/agent'";
-    rig.tmux(&["new-session", "-d", "-s", "ccgram", "-x", "100", "-y", "40", agent]);
+    rig.tmux(&[
+        "new-session",
+        "-d",
+        "-s",
+        "ccgram",
+        "-x",
+        "100",
+        "-y",
+        "40",
+        agent,
+    ]);
     (1..count).for_each(|_| _ = rig.tmux(&["new-window", "-d", agent]));
     let tmux: u32 = rig.tmux(&["display", "-p", "#{pid}"]).parse().unwrap();
-    let show = |pane: usize, name: &str| _ = rig.tmux(&["send-keys", "-t", &format!("%{pane}"), name, "Enter"]);
+    let show = |pane: usize, name: &str| {
+        _ = rig.tmux(&["send-keys", "-t", &format!("%{pane}"), name, "Enter"])
+    };
     let idle = |table: &mut Table, name: &str, daemon: &Running| {
         std::thread::sleep(Duration::from_secs(15));
-        table.put(&format!("{name}, idle, % of a core"), format!("{:.2}", load(&[daemon.pid(), tmux], 30)));
-        table.put(&format!("{name}, MiB"), format!("{:.1}", daemon.status("VmRSS") as f64 / 1024.0));
+        table.put(
+            &format!("{name}, idle, % of a core"),
+            format!("{:.2}", load(&[daemon.pid(), tmux], 30)),
+        );
+        table.put(
+            &format!("{name}, MiB"),
+            format!("{:.1}", daemon.status("VmRSS") as f64 / 1024.0),
+        );
     };
 
     let poll = rig.poll();
@@ -57,7 +82,9 @@ pub fn measure(table: &mut Table, count: usize, peers: &Path) {
         std::thread::sleep(Duration::from_millis(600 + 37 * run as u64 % 250));
         let started = Instant::now();
         show(0, "menu--folder-trust-w80");
-        let card = until("a card", || rig.phone.with("Trust this").into_iter().nth(run));
+        let card = until("a card", || {
+            rig.phone.with("Trust this").into_iter().nth(run)
+        });
         show(0, "idle--fresh-w80");
         rig.phone.becomes(&card, "at the desk");
         card.at - started
@@ -66,14 +93,18 @@ pub fn measure(table: &mut Table, count: usize, peers: &Path) {
     std::thread::sleep(Duration::from_secs(8));
     let watched = load(&[poll.pid(), tmux], 10);
     drop(poll);
-    table.put("`ac-poll`, ten redrawing, % of a core", format!("{:.1}", watched - load(&[tmux], 10)));
+    table.put(
+        "`ac-poll`, ten redrawing, % of a core",
+        format!("{:.1}", watched - load(&[tmux], 10)),
+    );
     (0..count.min(10)).for_each(|pane| show(pane, ""));
 
     let peer = ccgram(&rig, count, peers);
     idle(table, "ccgram", &peer);
     let entered = |run: usize| {
         let started = Instant::now();
-        rig.phone.say_in(GROUP, OWNER, Some(&json!(100)), &format!("message-{run}"));
+        rig.phone
+            .say_in(GROUP, OWNER, Some(&json!(100)), &format!("message-{run}"));
         while !rig.has(&format!("entered/message-{run}")) && started.elapsed().as_secs() < 30 {
             std::thread::sleep(Duration::from_millis(2));
         }
@@ -85,13 +116,30 @@ pub fn measure(table: &mut Table, count: usize, peers: &Path) {
 /// With a topic bound to each window, as its users have.
 fn ccgram(rig: &Rig, count: usize, peers: &Path) -> Running {
     let topics = (0..count).map(|window| (100 + window as i64, format!("@{window}")));
-    let bindings: Map<String, Value> =
-        topics.clone().map(|(topic, window)| (format!("{OWNER}:{GROUP}:{topic}"), window.into())).collect();
-    rig.write(".ccgram/state.json", json!({"chat_thread_bindings": bindings}).to_string());
-    rig.phone.world().topics.extend(topics.map(|(topic, _)| topic));
+    let bindings: Map<String, Value> = topics
+        .clone()
+        .map(|(topic, window)| (format!("{OWNER}:{GROUP}:{topic}"), window.into()))
+        .collect();
+    rig.write(
+        ".ccgram/state.json",
+        json!({"chat_thread_bindings": bindings}).to_string(),
+    );
+    rig.phone
+        .world()
+        .topics
+        .extend(topics.map(|(topic, _)| topic));
     rig.phone.world().is_lax = true;
-    let mut python = rig.command(&[&peers.join("bin/python3").to_string_lossy(), "-c", LAUNCHER, &rig.phone.url]);
+    let mut python = rig.command(&[
+        &peers.join("bin/python3").to_string_lossy(),
+        "-c",
+        LAUNCHER,
+        &rig.phone.url,
+    ]);
     let log = || std::fs::File::create(rig.home.join("ccgram.log")).unwrap();
-    python.env("TELEGRAM_BOT_TOKEN", TOKEN).env("ALLOWED_USERS", OWNER.to_string()).stdout(log()).stderr(log());
+    python
+        .env("TELEGRAM_BOT_TOKEN", TOKEN)
+        .env("ALLOWED_USERS", OWNER.to_string())
+        .stdout(log())
+        .stderr(log());
     Running(Some(python.spawn().unwrap()))
 }

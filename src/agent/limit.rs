@@ -12,7 +12,9 @@ use super::menu::mentions;
 use crate::config::Day;
 use crate::model::{Time, text};
 
-const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const MONTHS: [&str; 12] = [
+    "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec",
+];
 const HOUR: Duration = Duration::from_secs(3600);
 
 /// Abbreviations that agents print, with their offsets in minutes.
@@ -29,9 +31,11 @@ fn pattern(source: &str) -> Option<Regex> {
 }
 
 static EPOCH: LazyLock<Option<Regex>> = LazyLock::new(|| pattern(r"\|(\d{10})\b"));
-static DELAY: LazyLock<Option<Regex>> =
-    LazyLock::new(|| pattern(r"\b(?:in|after) (?:about |~)?((?:\d+(?:\.\d+)? ?[dhmsw][a-z]*,? ?(?:and )?)+)"));
-static DELAY_PART: LazyLock<Option<Regex>> = LazyLock::new(|| pattern(r"(\d+(?:\.\d+)?) ?(ms|[dhmsw])"));
+static DELAY: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    pattern(r"\b(?:in|after) (?:about |~)?((?:\d+(?:\.\d+)? ?[dhmsw][a-z]*,? ?(?:and )?)+)")
+});
+static DELAY_PART: LazyLock<Option<Regex>> =
+    LazyLock::new(|| pattern(r"(\d+(?:\.\d+)?) ?(ms|[dhmsw])"));
 static CLOCK: LazyLock<Option<Regex>> = LazyLock::new(|| {
     pattern(concat!(
         r"(?:resets?|again|until|automatically)(?: at| on| after)? ",
@@ -45,12 +49,20 @@ static CLOCK: LazyLock<Option<Regex>> = LazyLock::new(|| {
 /// Whether an agent's own error says that an allowance is used up. A warning that it is near does not.
 pub fn is_limit(message: &str) -> bool {
     let message = text::flow(message).replace('’', "'");
-    let reached =
-        ["limit reached", "limit has been reached", "exhausted your", "out of extra usage", "quota will reset"];
-    let hit = mentions(&message, &["you've hit your", "you've reached your"]) && mentions(&message, &["limit", "cap"]);
-    let passing = mentions(&message, &["context limit", "rate limit reached"]) || mentions(&message, &["% of your"]);
+    let reached = [
+        "limit reached",
+        "limit has been reached",
+        "exhausted your",
+        "out of extra usage",
+        "quota will reset",
+    ];
+    let hit = mentions(&message, &["you've hit your", "you've reached your"])
+        && mentions(&message, &["limit", "cap"]);
+    let passing = mentions(&message, &["context limit", "rate limit reached"])
+        || mentions(&message, &["% of your"]);
     let long_wait = delay(&message).is_some_and(|wait| wait >= Duration::from_secs(60));
-    ((hit || mentions(&message, &reached)) && !passing) || (long_wait && mentions(&message, &["rate limit", "quota"]))
+    ((hit || mentions(&message, &reached)) && !passing)
+        || (long_wait && mentions(&message, &["rate limit", "quota"]))
 }
 
 /// `None` if the message names no time. The answer can lie in the past.
@@ -61,7 +73,11 @@ pub fn reset_time(message: &str, now: &ZonedDateTime) -> Option<Time> {
     }
     let mut clocks = CLOCK.as_ref()?.captures_iter(&message);
     // A five-hour window cannot end more than five hours ahead, so such a time has passed.
-    let past = if mentions(&message, &["5-hour", "session limit"]) { HOUR * 18 } else { HOUR };
+    let past = if mentions(&message, &["5-hour", "session limit"]) {
+        HOUR * 18
+    } else {
+        HOUR
+    };
     clocks
         .find_map(|found| on_clock(&found, now, past))
         .or_else(|| Some(Time::from(now.timestamp()) + delay(&message)?))
@@ -92,40 +108,70 @@ fn on_clock(found: &Captures, now: &ZonedDateTime, past: Duration) -> Option<Tim
         (hour, None) => number("minute").and(Some(hour))?,
     };
     let time = civil::Time::new(hour, number("minute").unwrap_or(0), 0, 0).ok()?;
-    let name = found.name("named").or(found.name("short")).map(|name| name.as_str().replace(' ', ""));
-    let zone = name.and_then(|name| zone(&name, now)).unwrap_or_else(|| now.time_zone().clone());
+    let name = found
+        .name("named")
+        .or(found.name("short"))
+        .map(|name| name.as_str().replace(' ', ""));
+    let zone = name
+        .and_then(|name| zone(&name, now))
+        .unwrap_or_else(|| now.time_zone().clone());
     let today = now.with_time_zone(zone.clone()).date();
 
-    let around = |days: std::ops::RangeInclusive<i64>| days.filter_map(|offset| today.checked_add(offset.days()).ok());
+    let around = |days: std::ops::RangeInclusive<i64>| {
+        days.filter_map(|offset| today.checked_add(offset.days()).ok())
+    };
     let (dates, past): (Vec<Date>, Duration) = match (part("month"), part("weekday").as_deref()) {
         (Some(month), _) => {
             let month = MONTHS.iter().position(|name| *name == month)? as i8 + 1;
             let stated = part("year").and_then(|year| year.parse::<i16>().ok());
             let years = stated.map_or(today.year() - 1..=today.year() + 1, |year| year..=year);
-            let past = if stated.is_some() { Duration::MAX } else { HOUR * 24 * 180 };
-            (years.filter_map(|year| Date::new(year, month, number("day")?).ok()).collect(), past)
+            let past = if stated.is_some() {
+                Duration::MAX
+            } else {
+                HOUR * 24 * 180
+            };
+            (
+                years
+                    .filter_map(|year| Date::new(year, month, number("day")?).ok())
+                    .collect(),
+                past,
+            )
         }
         (None, Some("today")) => (vec![today], Duration::MAX),
         (None, Some("tomorrow")) => (around(1..=1).collect(), Duration::MAX),
         (None, Some(name)) => {
             let Day(weekday) = Day::try_from(name.to_owned()).ok()?;
-            (around(-1..=7).filter(|date| date.weekday() == weekday).collect(), HOUR)
+            (
+                around(-1..=7)
+                    .filter(|date| date.weekday() == weekday)
+                    .collect(),
+                HOUR,
+            )
         }
         (None, None) => (around(-1..=1).collect(), past),
     };
-    let mut instants =
-        dates.into_iter().filter_map(|date| zone.to_timestamp(date.to_datetime(time)).ok()).map(Time::from);
+    let mut instants = dates
+        .into_iter()
+        .filter_map(|date| zone.to_timestamp(date.to_datetime(time)).ok())
+        .map(Time::from);
     instants.find(|instant| *instant >= Time::from(now.timestamp()) - past)
 }
 
 fn zone(name: &str, now: &ZonedDateTime) -> Option<TimeZone> {
     let fixed = |minutes: i32| Offset::from_seconds(minutes * 60).ok().map(TimeZone::fixed);
-    if let Some(offset) =
-        name.strip_prefix("GMT").or(name.strip_prefix("UTC")).filter(|rest| rest.starts_with(['+', '-']))
+    if let Some(offset) = name
+        .strip_prefix("GMT")
+        .or(name.strip_prefix("UTC"))
+        .filter(|rest| rest.starts_with(['+', '-']))
     {
         let (hours, minutes) = offset[1..].split_once(':').unwrap_or((&offset[1..], "0"));
-        let minutes = i32::from(hours.parse::<u8>().ok()?) * 60 + i32::from(minutes.parse::<u8>().ok()?);
-        return fixed(if offset.starts_with('-') { -minutes } else { minutes });
+        let minutes =
+            i32::from(hours.parse::<u8>().ok()?) * 60 + i32::from(minutes.parse::<u8>().ok()?);
+        return fixed(if offset.starts_with('-') {
+            -minutes
+        } else {
+            minutes
+        });
     }
     // Abbreviations are shared between zones, so the local one has the first claim.
     if now.strftime("%Z").to_string() == name {
@@ -152,27 +198,80 @@ mod tests {
 
     #[test]
     fn recorded_messages() {
-        for line in include_str!("../../fixtures/limits.tsv").lines().filter(|line| !line.starts_with('#')) {
-            let [_, zone, message, expected] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };
-            assert_eq!(read(message, "2027-03-10T12:00:00Z", zone), expected, "{message}");
+        for line in include_str!("../../fixtures/limits.tsv")
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+        {
+            let [_, zone, message, expected] = line.split('\t').collect::<Vec<_>>()[..] else {
+                panic!("{line}")
+            };
+            assert_eq!(
+                read(message, "2027-03-10T12:00:00Z", zone),
+                expected,
+                "{message}"
+            );
         }
     }
 
     #[test]
     fn edges_of_days_years_and_daylight_saving() {
         for (now, words, expected) in [
-            ("2027-12-30T12:00:00Z", "resets Jan 2 at 9am (UTC)", "2028-01-02T09:00:00Z"),
-            ("2028-01-01T00:02:00Z", "resets Dec 31, 11:58pm (UTC)", "2027-12-31T23:58:00Z"),
-            ("2027-03-11T00:02:00Z", "resets 11:58pm (UTC)", "2027-03-10T23:58:00Z"),
-            ("2027-03-10T23:00:00Z", "resets 2am (UTC)", "2027-03-11T02:00:00Z"),
+            (
+                "2027-12-30T12:00:00Z",
+                "resets Jan 2 at 9am (UTC)",
+                "2028-01-02T09:00:00Z",
+            ),
+            (
+                "2028-01-01T00:02:00Z",
+                "resets Dec 31, 11:58pm (UTC)",
+                "2027-12-31T23:58:00Z",
+            ),
+            (
+                "2027-03-11T00:02:00Z",
+                "resets 11:58pm (UTC)",
+                "2027-03-10T23:58:00Z",
+            ),
+            (
+                "2027-03-10T23:00:00Z",
+                "resets 2am (UTC)",
+                "2027-03-11T02:00:00Z",
+            ),
             ("2027-03-14T05:00:00Z", "resets 4am", "2027-03-14T08:00:00Z"),
-            ("2027-03-10T12:00:00Z", "resets Wed 3am", "2027-03-17T07:00:00Z"),
-            ("2027-03-10T12:00:00Z", "try again at 6:06\nPM.", "2027-03-10T23:06:00Z"),
-            ("2027-03-10T12:00:00Z", "resets 3pm (America/\n  Los_Angeles)", "2027-03-10T23:00:00Z"),
-            ("2027-03-10T12:00:00Z", "resets at 7:00 PM GMT+5:30.", "2027-03-10T13:30:00Z"),
-            ("2027-03-10T12:00:00Z", "resets in 45 minutes", "2027-03-10T12:45:00Z"),
+            (
+                "2027-03-10T12:00:00Z",
+                "resets Wed 3am",
+                "2027-03-17T07:00:00Z",
+            ),
+            (
+                "2027-03-10T12:00:00Z",
+                "try again at 6:06\nPM.",
+                "2027-03-10T23:06:00Z",
+            ),
+            (
+                "2027-03-10T12:00:00Z",
+                "resets 3pm (America/\n  Los_Angeles)",
+                "2027-03-10T23:00:00Z",
+            ),
+            (
+                "2027-03-10T12:00:00Z",
+                "resets at 7:00 PM GMT+5:30.",
+                "2027-03-10T13:30:00Z",
+            ),
+            (
+                "2027-03-10T12:00:00Z",
+                "resets in 45 minutes",
+                "2027-03-10T12:45:00Z",
+            ),
         ] {
-            assert_eq!(read(&format!("You've hit your limit · {words}"), now, "America/New_York"), expected, "{words}");
+            assert_eq!(
+                read(
+                    &format!("You've hit your limit · {words}"),
+                    now,
+                    "America/New_York"
+                ),
+                expected,
+                "{words}"
+            );
         }
     }
 }

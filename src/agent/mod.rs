@@ -18,11 +18,17 @@ use serde_json::Value;
 
 use crate::config::Config;
 use crate::model::{
-    AgentName, Answer, Event, Failure, Host, Key, Links, Reading, Result, Screen, Session, State, Time,
+    AgentName, Answer, Event, Failure, Host, Key, Links, Reading, Result, Screen, Session, State,
+    Time,
 };
 use crate::terminal::Program;
 
-const BUILT_IN: [&dyn Agent; 4] = [&claude::Claude, &codex::Codex, &opencode::OpenCode, &gemini::Gemini];
+const BUILT_IN: [&dyn Agent; 4] = [
+    &claude::Claude,
+    &codex::Codex,
+    &opencode::OpenCode,
+    &gemini::Gemini,
+];
 
 /// Whose hook it is when the command line does not say.
 pub const DEFAULT: &str = claude::NAME;
@@ -91,11 +97,20 @@ pub trait Agent: Sync {
 
     /// Gives it a prompt with no terminal.
     fn deliver(&self, _session: &Session, _text: &str) -> Result<()> {
-        Failure::Refused.err(format!("this {} session has no terminal that is known to be its own", self.title()))
+        Failure::Refused.err(format!(
+            "this {} session has no terminal that is known to be its own",
+            self.title()
+        ))
     }
 
     /// Whether a pane shows this conversation, for agents whose hooks run in a shared server.
-    fn shows(&self, _conversation: &str, _prompt: &str, _title: &str, _screen: &Screen) -> Likeness {
+    fn shows(
+        &self,
+        _conversation: &str,
+        _prompt: &str,
+        _title: &str,
+        _screen: &Screen,
+    ) -> Likeness {
         Likeness::None
     }
 
@@ -169,7 +184,10 @@ pub enum Likeness {
 
 pub enum Installation {
     /// One handler for each event, under `hooks` in a JSON file that others share.
-    Handlers { file: &'static str, handlers: Vec<(String, Value)> },
+    Handlers {
+        file: &'static str,
+        handlers: Vec<(String, Value)>,
+    },
     /// A file that is all ours.
     File { file: &'static str, text: String },
 }
@@ -184,7 +202,11 @@ pub struct Ping {
 /// As `Agent::read`, for text that may be only a limit's message and not a whole screen.
 pub fn read_excerpt(agent: &dyn Agent, screen: &Screen) -> Reading {
     match agent.read(screen) {
-        reading if reading.state != State::Unknown || screen.rows.len() > 6 || !limit::is_limit(&screen.text()) => {
+        reading
+            if reading.state != State::Unknown
+                || screen.rows.len() > 6
+                || !limit::is_limit(&screen.text()) =>
+        {
             reading
         }
         _ => Reading::trouble(State::Limited, "limit-message", &screen.text()),
@@ -200,26 +222,41 @@ pub struct Agents {
 impl Agents {
     pub fn new(config: &Config) -> Self {
         Self {
-            declared: config.agents.iter().map(|(name, settings)| declared::Declared::new(name, settings)).collect(),
+            declared: config
+                .agents
+                .iter()
+                .map(|(name, settings)| declared::Declared::new(name, settings))
+                .collect(),
         }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &dyn Agent> {
-        BUILT_IN.into_iter().chain(self.declared.iter().map(|agent| agent as &dyn Agent))
+        BUILT_IN
+            .into_iter()
+            .chain(self.declared.iter().map(|agent| agent as &dyn Agent))
     }
 
     pub fn named(&self, name: &str) -> Result<&dyn Agent> {
-        self.all().find(|agent| agent.name() == name).ok_or_else(|| {
-            let known: Vec<&str> = self.all().map(Agent::name).collect();
-            Failure::Usage.because(format!("no agent is called `{name}`; there are: {}", known.join(", ")))
-        })
+        self.all()
+            .find(|agent| agent.name() == name)
+            .ok_or_else(|| {
+                let known: Vec<&str> = self.all().map(Agent::name).collect();
+                Failure::Usage.because(format!(
+                    "no agent is called `{name}`; there are: {}",
+                    known.join(", ")
+                ))
+            })
     }
 
     pub fn of(&self, session: &Session) -> Option<&dyn Agent> {
-        session.agent.as_ref().and_then(|AgentName(name)| self.named(name).ok())
+        session
+            .agent
+            .as_ref()
+            .and_then(|AgentName(name)| self.named(name).ok())
     }
 
     pub fn recognise(&self, program: &Program) -> Option<(&dyn Agent, Host)> {
-        self.all().find_map(|agent| Some((agent, agent.recognise(program)?)))
+        self.all()
+            .find_map(|agent| Some((agent, agent.recognise(program)?)))
     }
 }

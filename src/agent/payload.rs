@@ -28,14 +28,25 @@ pub fn unknown<T>(event: &str) -> Result<T> {
 
 /// A tool's name, which every event about a call must have.
 pub fn tool(payload: &Value) -> Result<&str> {
-    let name = payload["tool_name"].as_str().filter(|_| payload["tool_input"].is_object());
+    let name = payload["tool_name"]
+        .as_str()
+        .filter(|_| payload["tool_input"].is_object());
     name.ok_or_else(|| Failure::Usage.because("the event has no tool_name and tool_input"))
 }
 
 pub fn report(payload: &Value, event: Event) -> Report {
     let conversation = payload["session_id"].as_str().map(|id| text::clip(id, 200));
-    let links = Links { conversation, ..Links::default() };
-    Report { event, cwd: payload["cwd"].as_str().map(PathBuf::from), links, pid: None, headless: false }
+    let links = Links {
+        conversation,
+        ..Links::default()
+    };
+    Report {
+        event,
+        cwd: payload["cwd"].as_str().map(PathBuf::from),
+        links,
+        pid: None,
+        headless: false,
+    }
 }
 
 pub fn call(parts: &[&str]) -> Option<Digest> {
@@ -44,8 +55,10 @@ pub fn call(parts: &[&str]) -> Option<Digest> {
 
 /// Questions as `{question, options: [{label, description}]}`, with a flag named `several` for check boxes.
 pub fn questions(input: &Value, several: &str) -> Vec<Question> {
-    let option =
-        |option: &Value| Offered { label: field(option, "label").into(), detail: field(option, "description").into() };
+    let option = |option: &Value| Offered {
+        label: field(option, "label").into(),
+        detail: field(option, "description").into(),
+    };
     let question = |question: &Value| Question {
         text: field(question, "question").into(),
         options: items(question, "options").iter().map(option).collect(),
@@ -74,11 +87,20 @@ pub fn handlers(file: &'static str, definitions: &str, shared: &Value) -> Option
             .map(|(k, v)| (k.clone(), v.clone()))
             .collect()
     };
-    let handlers = definitions.into_iter().map(|(event, own)| (event, Value::Object(merged(own)))).collect();
+    let handlers = definitions
+        .into_iter()
+        .map(|(event, own)| (event, Value::Object(merged(own))))
+        .collect();
     Some(Installation::Handlers { file, handlers })
 }
 
 /// A shell line that cannot fail, even if the binary is gone: some agents take a failure as a veto.
 pub fn harmless_line(hook: &[String]) -> String {
-    format!("{} 2>/dev/null || true", hook.iter().map(|word| text::quoted(word)).collect::<Vec<_>>().join(" "))
+    format!(
+        "{} 2>/dev/null || true",
+        hook.iter()
+            .map(|word| text::quoted(word))
+            .collect::<Vec<_>>()
+            .join(" ")
+    )
 }

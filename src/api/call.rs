@@ -31,7 +31,10 @@ impl Call<'_> {
     }
 
     pub fn texts(&self, name: &str) -> Vec<String> {
-        self.arguments.get(name).and_then(|items| serde_json::from_value(items.clone()).ok()).unwrap_or_default()
+        self.arguments
+            .get(name)
+            .and_then(|items| serde_json::from_value(items.clone()).ok())
+            .unwrap_or_default()
     }
 
     pub fn flag(&self, name: &str) -> Option<bool> {
@@ -39,7 +42,10 @@ impl Call<'_> {
     }
 
     pub fn seconds(&self, name: &str) -> Option<Duration> {
-        self.arguments.get(name)?.as_f64().map(Duration::from_secs_f64)
+        self.arguments
+            .get(name)?
+            .as_f64()
+            .map(Duration::from_secs_f64)
     }
 
     pub fn patience(&self, name: &str) -> Duration {
@@ -51,31 +57,59 @@ impl Call<'_> {
     }
 
     pub fn summary(&self, session: &Session) -> Value {
-        merged(json!(Summary::of(session)), json!({"awaitingInput": self.control.awaits_input(session)}))
+        merged(
+            json!(Summary::of(session)),
+            json!({"awaitingInput": self.control.awaits_input(session)}),
+        )
     }
 
     pub fn apply(&self, verb: impl FnOnce(&Control, &Session) -> Result<()>) -> Result<Value> {
         let session = self.session()?;
         verb(self.control, &session)?;
-        Ok(json!({"session": Summary::of(&self.control.store.session(&session.id).unwrap_or(session))}))
+        Ok(
+            json!({"session": Summary::of(&self.control.store.session(&session.id).unwrap_or(session))}),
+        )
     }
 
     /// `result`, with how the session now stands.
     pub fn report(&self, session: &Session, with_output: bool, result: Value) -> Result<Value> {
         let observed = self.control.observe_one(session)?;
         let (session, summary) = (&observed.session, self.summary(&observed.session));
-        let input = observed.reading.as_ref().and_then(|reading| reading.input.clone()).unwrap_or_default();
-        let choices = observed.reading.iter().flat_map(|reading| &reading.dialog).flat_map(|dialog| &dialog.choices);
+        let input = observed
+            .reading
+            .as_ref()
+            .and_then(|reading| reading.input.clone())
+            .unwrap_or_default();
+        let choices = observed
+            .reading
+            .iter()
+            .flat_map(|reading| &reading.dialog)
+            .flat_map(|dialog| &dialog.choices);
         let options: Vec<&str> = choices.map(|choice| choice.label.as_str()).collect();
         let mut report = json!({"session": summary, "state": session.state, "awaitingInput": summary["awaitingInput"],
             "memo": session.memo, "draft": input.draft, "suggestion": input.suggestion, "options": options});
         if with_output {
-            let (lines, cursor) = (self.arguments.get("lines").and_then(Value::as_u64), self.text("cursor"));
+            let (lines, cursor) = (
+                self.arguments.get("lines").and_then(Value::as_u64),
+                self.text("cursor"),
+            );
             let history = lines.map(|lines| lines as usize).or(cursor.map(|_| 2000));
-            let screen = if history.is_some() { Some(self.control.screen(session, history)?) } else { observed.screen };
-            let screen = screen.ok_or_else(|| Failure::Refused.because("this session has no terminal to read"))?;
-            let redrawn = if session.agent.is_some() { AGENT_REDRAWS } else { 1 };
-            report = merged(report, excerpt(&screen, input.suggestion.as_deref(), cursor, redrawn));
+            let screen = if history.is_some() {
+                Some(self.control.screen(session, history)?)
+            } else {
+                observed.screen
+            };
+            let screen = screen
+                .ok_or_else(|| Failure::Refused.because("this session has no terminal to read"))?;
+            let redrawn = if session.agent.is_some() {
+                AGENT_REDRAWS
+            } else {
+                1
+            };
+            report = merged(
+                report,
+                excerpt(&screen, input.suggestion.as_deref(), cursor, redrawn),
+            );
         }
         Ok(merged(report, result))
     }
@@ -90,10 +124,18 @@ impl Call<'_> {
 }
 
 /// The text, and a cursor: the mark of the lines above the last `redrawn`, after which the next read starts.
-fn excerpt(screen: &Screen, suggestion: Option<&str>, cursor: Option<&str>, redrawn: usize) -> Value {
+fn excerpt(
+    screen: &Screen,
+    suggestion: Option<&str>,
+    cursor: Option<&str>,
+    redrawn: usize,
+) -> Value {
     let mut lines: Vec<String> = screen.lines().into_iter().map(str::to_owned).collect();
-    for part in
-        suggestion.iter().flat_map(|suggestion| suggestion.lines()).map(str::trim).filter(|part| !part.is_empty())
+    for part in suggestion
+        .iter()
+        .flat_map(|suggestion| suggestion.lines())
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
     {
         lines
             .iter_mut()
@@ -101,7 +143,10 @@ fn excerpt(screen: &Screen, suggestion: Option<&str>, cursor: Option<&str>, redr
             .into_iter()
             .for_each(|line| *line = line.replacen(part, "", 1).trim_end().into());
     }
-    let digests: Vec<u64> = lines.iter().map(|line| digest(text::squeeze(line))).collect();
+    let digests: Vec<u64> = lines
+        .iter()
+        .map(|line| digest(text::squeeze(line)))
+        .collect();
     let mark = |end: usize, count: usize| Some(digest(digests.get(end.checked_sub(count)?..end)?));
     let start = cursor.and_then(|cursor| {
         let (count, wanted) = cursor.split_once('-')?;
@@ -119,9 +164,16 @@ fn digest(value: impl Hash) -> u64 {
 }
 
 pub fn open(call: &Call) -> Result<Value> {
-    let beside = call.text("split").map(|target| call.control.find(target)).transpose()?;
-    let (place, template, prompt, name) =
-        (call.text("path"), call.text("template"), call.text("prompt"), call.text("name"));
+    let beside = call
+        .text("split")
+        .map(|target| call.control.find(target))
+        .transpose()?;
+    let (place, template, prompt, name) = (
+        call.text("path"),
+        call.text("template"),
+        call.text("prompt"),
+        call.text("name"),
+    );
     let opened = call.control.open(&NewTab {
         place,
         template,
@@ -131,28 +183,53 @@ pub fn open(call: &Call) -> Result<Value> {
         vertical: call.flag("vertical") == Some(true),
     })?;
     let prompted = opened.prompted.map(|sent| {
-        sent.map_or_else(|error| json!({"outcome": "refused", "reason": error.message}), |sent| json!(sent))
+        sent.map_or_else(
+            |error| json!({"outcome": "refused", "reason": error.message}),
+            |sent| json!(sent),
+        )
     });
     call.report(&opened.session, false, json!({"prompt": prompted}))
 }
 
 pub fn send(call: &Call) -> Result<Value> {
-    let (session, consent) =
-        (call.session()?, Consent { program: call.flag("force") == Some(true), ..Consent::default() });
-    let mut keys = call.texts("keys").iter().map(|name| name.parse()).collect::<Result<Vec<Key>>>()?;
+    let (session, consent) = (
+        call.session()?,
+        Consent {
+            program: call.flag("force") == Some(true),
+            ..Consent::default()
+        },
+    );
+    let mut keys = call
+        .texts("keys")
+        .iter()
+        .map(|name| name.parse())
+        .collect::<Result<Vec<Key>>>()?;
     let enter = call.flag("enter").unwrap_or(keys.is_empty());
     if enter && call.text("text").is_none() && call.flag("enter").is_some() {
         keys.push(Key::Enter);
     }
     let mut sent = match call.text("text") {
-        Some(text) => call.control.send(&session, &Text { text: text.into(), enter, consent })?,
+        Some(text) => call.control.send(
+            &session,
+            &Text {
+                text: text.into(),
+                enter,
+                consent,
+            },
+        )?,
         None if keys.is_empty() => return Failure::Usage.err("give text or keys"),
         None => Sent::new(Delivery::Typed),
     };
     if !keys.is_empty() && matches!(sent.outcome, Delivery::Typed | Delivery::Submitted) {
-        let is_entered = call.text("text").is_some() && keys.first() == Some(&Key::Enter) && session.agent.is_none();
+        let is_entered = call.text("text").is_some()
+            && keys.first() == Some(&Key::Enter)
+            && session.agent.is_none();
         sent = Sent {
-            outcome: if is_entered { Delivery::Submitted } else { sent.outcome },
+            outcome: if is_entered {
+                Delivery::Submitted
+            } else {
+                sent.outcome
+            },
             ..call.control.press(&session, &keys, consent)?
         };
     }
@@ -162,11 +239,17 @@ pub fn send(call: &Call) -> Result<Value> {
         call.report(&session, false, json!({}))
     };
     // The text went, so what follows must not read as its failure.
-    Ok(merged(after.unwrap_or_else(|error| json!({"note": error.message})), json!(sent)))
+    Ok(merged(
+        after.unwrap_or_else(|error| json!({"note": error.message})),
+        json!(sent),
+    ))
 }
 
 pub fn run_command(call: &Call) -> Result<Value> {
-    let (session, text) = (call.session()?, Text::prose(call.text("command").unwrap_or_default()));
+    let (session, text) = (
+        call.session()?,
+        Text::prose(call.text("command").unwrap_or_default()),
+    );
     let ran = call.control.run(
         &session,
         &Run {

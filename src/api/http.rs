@@ -49,12 +49,18 @@ pub fn serve(control: &Control, port: u16, listening: impl FnOnce(&str)) -> Resu
     let store = &control.store;
     let _alone = store
         .lock_named("http", Duration::from_millis(300))
-        .map_err(|_| Failure::Failed.because("ac-serve --http is already running; api.json has its address"))?;
-    let mut signals =
-        signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP]).context("cannot watch for signals")?;
-    let listener = TcpListener::bind(("127.0.0.1", port))
-        .context(format_args!("cannot listen on port {port}; choose another with --port"))?;
-    let url = format!("http://{}", listener.local_addr().context("cannot tell the port")?);
+        .map_err(|_| {
+            Failure::Failed.because("ac-serve --http is already running; api.json has its address")
+        })?;
+    let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP])
+        .context("cannot watch for signals")?;
+    let listener = TcpListener::bind(("127.0.0.1", port)).context(format_args!(
+        "cannot listen on port {port}; choose another with --port"
+    ))?;
+    let url = format!(
+        "http://{}",
+        listener.local_addr().context("cannot tell the port")?
+    );
     if token(store).get().is_empty() {
         rotate_token(store)?;
     }
@@ -64,18 +70,27 @@ pub fn serve(control: &Control, port: u16, listening: impl FnOnce(&str)) -> Resu
     )?;
     listening(&url);
 
-    let server =
-        Arc::new(Server { control: control.clone(), introduced: Mutex::default(), connections: AtomicUsize::new(0) });
+    let server = Arc::new(Server {
+        control: control.clone(),
+        introduced: Mutex::default(),
+        connections: AtomicUsize::new(0),
+    });
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
             if server.connections.load(Ordering::Relaxed) >= MOST_AT_ONCE {
-                wire::respond(&stream, &failure(503, "busy", "too many connections are open"));
+                wire::respond(
+                    &stream,
+                    &failure(503, "busy", "too many connections are open"),
+                );
                 continue;
             }
             server.connections.fetch_add(1, Ordering::Relaxed);
             let server = server.clone();
             std::thread::spawn(move || {
-                wire::respond(&stream, &server.handle(&stream).unwrap_or_else(|refusal| refusal));
+                wire::respond(
+                    &stream,
+                    &server.handle(&stream).unwrap_or_else(|refusal| refusal),
+                );
                 wire::drain(&stream);
                 server.connections.fetch_sub(1, Ordering::Relaxed);
             });
@@ -87,8 +102,14 @@ pub fn serve(control: &Control, port: u16, listening: impl FnOnce(&str)) -> Resu
 }
 
 fn is_local(host: &str) -> bool {
-    let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
-    matches!(name.to_lowercase().as_str(), "127.0.0.1" | "localhost" | "[::1]")
+    let name = host
+        .rsplit_once(':')
+        .filter(|(_, port)| port.parse::<u16>().is_ok())
+        .map_or(host, |(name, _)| name);
+    matches!(
+        name.to_lowercase().as_str(),
+        "127.0.0.1" | "localhost" | "[::1]"
+    )
 }
 
 impl Server {
@@ -96,42 +117,78 @@ impl Server {
         let mut request = Request::read(stream)?;
         // A web page can reach 127.0.0.1, but not under these names.
         if !request.header("host").is_some_and(is_local)
-            || request.header("origin").is_some_and(|origin| !origin.strip_prefix("http://").is_some_and(is_local))
+            || request
+                .header("origin")
+                .is_some_and(|origin| !origin.strip_prefix("http://").is_some_and(is_local))
         {
-            return Err(failure(403, "forbidden", "Host and Origin must be this machine"));
+            return Err(failure(
+                403,
+                "forbidden",
+                "Host and Origin must be this machine",
+            ));
         }
         let token = token(&self.control.store).get();
         let given = request
             .header("authorization")
             .and_then(|value| value.split_once(' '))
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-        if token.is_empty() || !given.is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(token.as_bytes()).into()) {
-            return Err(failure(401, "unauthorized", "send the token of api.json as `Authorization: Bearer TOKEN`"));
+        if token.is_empty()
+            || !given
+                .is_some_and(|(_, given)| given.trim().as_bytes().ct_eq(token.as_bytes()).into())
+        {
+            return Err(failure(
+                401,
+                "unauthorized",
+                "send the token of api.json as `Authorization: Bearer TOKEN`",
+            ));
         }
         let (body, cancelled) = (request.body()?, Arc::<AtomicBool>::default());
         let client = |name: Option<&str>, tool: &Tool| {
             let peer = || {
-                Processes::default().connected_from(stream.peer_addr().ok()?.port(), stream.local_addr().ok()?.port())
+                Processes::default().connected_from(
+                    stream.peer_addr().ok()?.port(),
+                    stream.local_addr().ok()?.port(),
+                )
             };
             let own = (!tool.reads_only)
                 .then(peer)
                 .flatten()
                 .and_then(|pid| self.control.enclosing_agent(pid))
                 .map(|session| session.id);
-            let name = request.header("x-client-name").or(name).filter(|name| !name.is_empty()).unwrap_or("http");
-            as_client(&self.control, ClientId(Digest::of(&[&token]).0), name, own, cancelled.clone())
+            let name = request
+                .header("x-client-name")
+                .or(name)
+                .filter(|name| !name.is_empty())
+                .unwrap_or("http");
+            as_client(
+                &self.control,
+                ClientId(Digest::of(&[&token]).0),
+                name,
+                own,
+                cancelled.clone(),
+            )
         };
 
         let (_working, finished) = mpsc::channel::<()>();
-        let (watched, flag) =
-            (stream.try_clone().map_err(|error| failure(503, "busy", &error.to_string()))?, cancelled.clone());
+        let (watched, flag) = (
+            stream
+                .try_clone()
+                .map_err(|error| failure(503, "busy", &error.to_string()))?,
+            cancelled.clone(),
+        );
         // A client cancels by hanging up.
         std::thread::spawn(move || {
-            while finished.recv_timeout(Duration::from_millis(200)) == Err(mpsc::RecvTimeoutError::Timeout) {
-                let peeked =
-                    watched.set_read_timeout(Some(Duration::from_millis(1))).and_then(|()| watched.peek(&mut [0]));
+            while finished.recv_timeout(Duration::from_millis(200))
+                == Err(mpsc::RecvTimeoutError::Timeout)
+            {
+                let peeked = watched
+                    .set_read_timeout(Some(Duration::from_millis(1)))
+                    .and_then(|()| watched.peek(&mut [0]));
                 flag.fetch_or(
-                    peeked.map_or_else(|error| error.kind() == std::io::ErrorKind::ConnectionReset, |count| count == 0),
+                    peeked.map_or_else(
+                        |error| error.kind() == std::io::ErrorKind::ConnectionReset,
+                        |count| count == 0,
+                    ),
                     Ordering::Relaxed,
                 );
             }
@@ -151,22 +208,40 @@ impl Server {
     ) -> std::result::Result<Response, Response> {
         let message: Value = serde_json::from_slice(body)
             .map_err(|_| Response(400, mcp::error(&Value::Null, mcp::BAD_JSON, "not JSON")))?;
-        let (id, stated, version) =
-            (&message["id"], request.header("mcp-protocol-version"), mcp::meta(&message, "protocolVersion").as_str());
+        let (id, stated, version) = (
+            &message["id"],
+            request.header("mcp-protocol-version"),
+            mcp::meta(&message, "protocolVersion").as_str(),
+        );
         let modern = version.is_some() || stated == Some(mcp::MODERN);
-        let decoded = |name: &str| match name.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
-            Some(encoded) => String::from_utf8(base64::engine::general_purpose::STANDARD.decode(encoded).ok()?).ok(),
+        let decoded = |name: &str| match name
+            .strip_prefix("=?base64?")
+            .and_then(|rest| rest.strip_suffix("?="))
+        {
+            Some(encoded) => String::from_utf8(
+                base64::engine::general_purpose::STANDARD
+                    .decode(encoded)
+                    .ok()?,
+            )
+            .ok(),
             None => Some(name.to_owned()),
         };
         let names_tool = message["method"] != "tools/call"
-            || request.header("mcp-name").and_then(decoded).as_deref() == message["params"]["name"].as_str();
+            || request.header("mcp-name").and_then(decoded).as_deref()
+                == message["params"]["name"].as_str();
         if version.is_some()
             && !id.is_null()
-            && !(stated == version && request.header("mcp-method") == message["method"].as_str() && names_tool)
+            && !(stated == version
+                && request.header("mcp-method") == message["method"].as_str()
+                && names_tool)
         {
             return Err(Response(
                 400,
-                mcp::error(id, mcp::BAD_HEADER, "MCP-Protocol-Version, Mcp-Method and Mcp-Name must match the body"),
+                mcp::error(
+                    id,
+                    mcp::BAD_HEADER,
+                    "MCP-Protocol-Version, Mcp-Method and Mcp-Name must match the body",
+                ),
             ));
         }
         if let Some(unknown) = stated.filter(|stated| !modern && !mcp::is_legacy(stated)) {
@@ -175,7 +250,9 @@ impl Server {
 
         let name = {
             let (mut introduced, named) = (
-                self.introduced.lock().unwrap_or_else(PoisonError::into_inner),
+                self.introduced
+                    .lock()
+                    .unwrap_or_else(PoisonError::into_inner),
                 mcp::client_name(&message).map(str::to_owned),
             );
             if message["method"] == "initialize" {
@@ -190,7 +267,9 @@ impl Server {
             Some(mcp::NO_METHOD) if modern => 404,
             Some(mcp::BAD_REQUEST | mcp::BAD_VERSION) => 400,
             Some(mcp::BAD_PARAMETERS)
-                if modern && (version.is_none() || !mcp::meta(&message, "clientCapabilities").is_object()) =>
+                if modern
+                    && (version.is_none()
+                        || !mcp::meta(&message, "clientCapabilities").is_object()) =>
             {
                 400
             }

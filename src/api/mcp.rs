@@ -43,7 +43,9 @@ pub fn meta<'a>(message: &'a Value, name: &str) -> &'a Value {
 }
 
 pub fn client_name(message: &Value) -> Option<&str> {
-    meta(message, "clientInfo")["name"].as_str().or(message["params"]["clientInfo"]["name"].as_str())
+    meta(message, "clientInfo")["name"]
+        .as_str()
+        .or(message["params"]["clientInfo"]["name"].as_str())
 }
 
 /// `None` for a notification or a response. `modern` says that the transport has already chosen that era.
@@ -56,10 +58,18 @@ pub fn reply(
     let method = match (message["method"].as_str(), message.get("id")) {
         (None, Some(_)) if message.get("result").or(message.get("error")).is_some() => return None,
         (Some(_), None) => return None,
-        (Some(method), Some(Value::String(_) | Value::Number(_))) if message["jsonrpc"] == "2.0" => method,
+        (Some(method), Some(Value::String(_) | Value::Number(_)))
+            if message["jsonrpc"] == "2.0" =>
+        {
+            method
+        }
         _ => {
             return Some(error(
-                if id.is_string() || id.is_number() { id } else { &Value::Null },
+                if id.is_string() || id.is_number() {
+                    id
+                } else {
+                    &Value::Null
+                },
                 BAD_REQUEST,
                 "not a JSON-RPC 2.0 request",
             ));
@@ -81,24 +91,43 @@ pub fn reply(
 
     let server = json!({"name": "ac-tools", "version": env!("CARGO_PKG_VERSION")});
     let offer = json!({"capabilities": {"tools": {}}, "instructions": INSTRUCTIONS});
-    let cached = if modern { json!({"ttlMs": 3_600_000, "cacheScope": "public"}) } else { json!({}) };
+    let cached = if modern {
+        json!({"ttlMs": 3_600_000, "cacheScope": "public"})
+    } else {
+        json!({})
+    };
     let result = match (method, modern) {
         ("initialize", false) => {
-            let version =
-                parameters["protocolVersion"].as_str().filter(|version| is_legacy(version)).unwrap_or(LEGACY[0]);
-            merged(offer, json!({"protocolVersion": version, "serverInfo": server}))
+            let version = parameters["protocolVersion"]
+                .as_str()
+                .filter(|version| is_legacy(version))
+                .unwrap_or(LEGACY[0]);
+            merged(
+                offer,
+                json!({"protocolVersion": version, "serverInfo": server}),
+            )
         }
         ("ping", false) => json!({}),
-        ("server/discover", true) => merged(merged(offer, cached), json!({"supportedVersions": versions()})),
-        ("tools/list", _) => merged(json!({"tools": TOOLS.iter().map(Tool::describe).collect::<Vec<_>>()}), cached),
+        ("server/discover", true) => merged(
+            merged(offer, cached),
+            json!({"supportedVersions": versions()}),
+        ),
+        ("tools/list", _) => merged(
+            json!({"tools": TOOLS.iter().map(Tool::describe).collect::<Vec<_>>()}),
+            cached,
+        ),
         ("tools/call", _) => {
             let Some(tool) = parameters["name"].as_str().and_then(tools::named) else {
                 return Some(error(id, BAD_PARAMETERS, "no such tool"));
             };
-            let Ok(arguments) = serde_json::from_value::<Option<_>>(parameters["arguments"].clone()) else {
+            let Ok(arguments) =
+                serde_json::from_value::<Option<_>>(parameters["arguments"].clone())
+            else {
                 return Some(error(id, BAD_PARAMETERS, "arguments must be an object"));
             };
-            match client(tool).and_then(|control| tool.call(&control, arguments.unwrap_or_default())) {
+            match client(tool)
+                .and_then(|control| tool.call(&control, arguments.unwrap_or_default()))
+            {
                 Ok(result) => {
                     json!({"content": [{"type": "text", "text": result.to_string()}], "structuredContent": result})
                 }
@@ -110,7 +139,10 @@ pub fn reply(
         _ => return Some(error(id, NO_METHOD, "no such method")),
     };
     let result = if modern {
-        merged(result, json!({"resultType": "complete", "_meta": {format!("{META}serverInfo"): server}}))
+        merged(
+            result,
+            json!({"resultType": "complete", "_meta": {format!("{META}serverInfo"): server}}),
+        )
     } else {
         result
     };

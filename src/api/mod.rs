@@ -26,6 +26,14 @@ fn as_client(
     own: Option<SessionId>,
     cancelled: Arc<AtomicBool>,
 ) -> Result<Control> {
-    let client = Client { id, name: text::brief(name, 40) };
-    Ok(Control { cancelled, ..control.reloaded()?.acting_as(Caller::Client { client, own }) })
+    let client = Client {
+        id,
+        name: text::brief(name, 40),
+    };
+    Ok(Control {
+        cancelled,
+        ..control
+            .reloaded()?
+            .acting_as(Caller::Client { client, own })
+    })
 }

@@ -43,9 +43,13 @@ impl Kind {
         match self {
             Self::Text => value.is_string(),
             Self::Flag => value.is_boolean(),
-            Self::Seconds => value.as_f64().is_some_and(|seconds| (0.0..=LONGEST_WAIT).contains(&seconds)),
+            Self::Seconds => value
+                .as_f64()
+                .is_some_and(|seconds| (0.0..=LONGEST_WAIT).contains(&seconds)),
             Self::Count => value.as_u64().is_some_and(|count| count > 0),
-            Self::Texts => value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
+            Self::Texts => value
+                .as_array()
+                .is_some_and(|items| items.iter().all(Value::is_string)),
         }
     }
 }
@@ -53,13 +57,19 @@ impl Kind {
 impl Tool {
     pub fn describe(&self) -> Value {
         let property = |Parameter(name, kind, _, about): &Parameter| {
-            ((*name).to_owned(), merged(kind.schema(), json!({"description": about})))
+            (
+                (*name).to_owned(),
+                merged(kind.schema(), json!({"description": about})),
+            )
         };
         let properties: Map<String, Value> = self.parameters.iter().map(property).collect();
-        let required: Vec<&str> =
-            self.parameters.iter().filter(|parameter| parameter.2).map(|parameter| parameter.0).collect();
-        let schema =
-            json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+        let required: Vec<&str> = self
+            .parameters
+            .iter()
+            .filter(|parameter| parameter.2)
+            .map(|parameter| parameter.0)
+            .collect();
+        let schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
         json!({"name": self.name, "description": self.about, "inputSchema": schema, "annotations": {"readOnlyHint": self.reads_only}})
     }
 
@@ -67,19 +77,33 @@ impl Tool {
         arguments.retain(|_, value| !value.is_null());
         // A session's number is as likely to be given as a number.
         arguments.entry("session").and_modify(|session| {
-            *session = session.as_u64().map_or(session.clone(), |number| number.to_string().into())
+            *session = session
+                .as_u64()
+                .map_or(session.clone(), |number| number.to_string().into())
         });
-        let names: Vec<&str> = self.parameters.iter().map(|parameter| parameter.0).collect();
-        if let Some(unknown) = arguments.keys().find(|name| !names.contains(&name.as_str())) {
+        let names: Vec<&str> = self
+            .parameters
+            .iter()
+            .map(|parameter| parameter.0)
+            .collect();
+        if let Some(unknown) = arguments
+            .keys()
+            .find(|name| !names.contains(&name.as_str()))
+        {
             return Failure::Usage.err(format!(
                 "{} has no argument `{unknown}`; it has: {}",
                 self.name,
                 names.join(", ")
             ));
         }
-        match self.parameters.iter().find(|Parameter(name, kind, required, _)| {
-            arguments.get(*name).map_or(*required, |value| !kind.fits(value))
-        }) {
+        match self
+            .parameters
+            .iter()
+            .find(|Parameter(name, kind, required, _)| {
+                arguments
+                    .get(*name)
+                    .map_or(*required, |value| !kind.fits(value))
+            }) {
             Some(Parameter(name, kind, ..)) => {
                 Failure::Usage.err(format!("{} needs `{name}` as {}", self.name, kind.schema()))
             }

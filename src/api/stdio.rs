@@ -17,7 +17,9 @@ use crate::model::{ClientId, Context, Result, random_hex};
 const GRACE: Duration = Duration::from_secs(1);
 
 fn write(reply: &Value) {
-    let _ = std::io::stdout().lock().write_all(format!("{reply}\n").as_bytes());
+    let _ = std::io::stdout()
+        .lock()
+        .write_all(format!("{reply}\n").as_bytes());
 }
 
 pub fn serve(control: &Control) -> Result<()> {
@@ -29,10 +31,18 @@ pub fn serve(control: &Control) -> Result<()> {
         let mut line = Vec::new();
         let ended = loop {
             line.clear();
-            match input.by_ref().take(LARGEST_BODY as u64).read_until(b'\n', &mut line) {
+            match input
+                .by_ref()
+                .take(LARGEST_BODY as u64)
+                .read_until(b'\n', &mut line)
+            {
                 Ok(LARGEST_BODY) if !line.ends_with(b"\n") => {
                     let _ = input.skip_until(b'\n');
-                    write(&mcp::error(&Value::Null, mcp::BAD_REQUEST, "the message is over 4 MiB"));
+                    write(&mcp::error(
+                        &Value::Null,
+                        mcp::BAD_REQUEST,
+                        "the message is over 4 MiB",
+                    ));
                     continue;
                 }
                 Ok(1..) if line.trim_ascii().is_empty() => continue,
@@ -49,8 +59,11 @@ pub fn serve(control: &Control) -> Result<()> {
                     .get(&message["params"]["requestId"].to_string())
                     .inspect(|cancelled| cancelled.store(true, Ordering::Relaxed));
             }
-            let (key, cancelled, is_call) =
-                (message["id"].to_string(), Arc::<AtomicBool>::default(), message["method"] == "tools/call");
+            let (key, cancelled, is_call) = (
+                message["id"].to_string(),
+                Arc::<AtomicBool>::default(),
+                message["method"] == "tools/call",
+            );
             if is_call && (calls().len() >= MOST_AT_ONCE || calls().contains_key(&key)) {
                 write(&mcp::error(
                     &message["id"],
@@ -71,18 +84,32 @@ pub fn serve(control: &Control) -> Result<()> {
                     })
                 };
                 let reply = mcp::reply(&message, false, |tool| {
-                    as_client(control, id, &name, if tool.reads_only { None } else { own() }, cancelled.clone())
+                    as_client(
+                        control,
+                        id,
+                        &name,
+                        if tool.reads_only { None } else { own() },
+                        cancelled.clone(),
+                    )
                 });
                 is_call.then(|| calls().remove(&key));
-                reply.filter(|_| !cancelled.load(Ordering::Relaxed)).inspect(write);
+                reply
+                    .filter(|_| !cancelled.load(Ordering::Relaxed))
+                    .inspect(write);
             };
-            if is_call { drop(scope.spawn(work)) } else { work() }
+            if is_call {
+                drop(scope.spawn(work))
+            } else {
+                work()
+            }
         };
         let closing = Instant::now();
         while !calls().is_empty() && closing.elapsed() < GRACE {
             std::thread::sleep(Duration::from_millis(2));
         }
-        calls().values().for_each(|cancelled| cancelled.store(true, Ordering::Relaxed));
+        calls()
+            .values()
+            .for_each(|cancelled| cancelled.store(true, Ordering::Relaxed));
         ended.map(drop).context("cannot read the input")
     })
 }

@@ -36,7 +36,9 @@ pub static TOOLS: [Tool; 14] = [
         parameters: &[],
         run: |call| {
             let entry = |(name, command)| json!({"name": name, "command": command});
-            Ok(json!({"templates": call.control.templates().into_iter().map(entry).collect::<Vec<_>>()}))
+            Ok(
+                json!({"templates": call.control.templates().into_iter().map(entry).collect::<Vec<_>>()}),
+            )
         },
     },
     Tool {
@@ -46,7 +48,9 @@ pub static TOOLS: [Tool; 14] = [
         parameters: &[],
         run: |call| {
             let sessions = call.control.list()?.sessions;
-            Ok(json!({"sessions": sessions.iter().map(|session| call.summary(session)).collect::<Vec<_>>()}))
+            Ok(
+                json!({"sessions": sessions.iter().map(|session| call.summary(session)).collect::<Vec<_>>()}),
+            )
         },
     },
     Tool {
@@ -54,12 +58,32 @@ pub static TOOLS: [Tool; 14] = [
         about: "Open a terminal that the user can see, without taking their focus. It can start an agent and give it a prompt.",
         reads_only: false,
         parameters: &[
-            Parameter("path", Kind::Text, false, "A directory, or a project's name"),
-            Parameter("template", Kind::Text, false, "From list_templates; a shell by default"),
+            Parameter(
+                "path",
+                Kind::Text,
+                false,
+                "A directory, or a project's name",
+            ),
+            Parameter(
+                "template",
+                Kind::Text,
+                false,
+                "From list_templates; a shell by default",
+            ),
             Parameter("prompt", Kind::Text, false, "Sent once it is ready"),
             Parameter("name", Kind::Text, false, "A name for the session"),
-            Parameter("split", Kind::Text, false, "Split this session's pane, and open no tab"),
-            Parameter("vertical", Kind::Flag, false, "Split below it, and not beside it"),
+            Parameter(
+                "split",
+                Kind::Text,
+                false,
+                "Split this session's pane, and open no tab",
+            ),
+            Parameter(
+                "vertical",
+                Kind::Flag,
+                false,
+                "Split below it, and not beside it",
+            ),
         ],
         run: open,
     },
@@ -76,8 +100,18 @@ pub static TOOLS: [Tool; 14] = [
                 false,
                 "One character each, ctrl-LETTER, or enter escape tab shift-tab backspace space up down left right",
             ),
-            Parameter("enter", Kind::Flag, false, "Submit the text; true unless keys are given"),
-            Parameter("force", Kind::Flag, false, "The text is meant for the pager, editor or REPL that is open"),
+            Parameter(
+                "enter",
+                Kind::Flag,
+                false,
+                "Submit the text; true unless keys are given",
+            ),
+            Parameter(
+                "force",
+                Kind::Flag,
+                false,
+                "The text is meant for the pager, editor or REPL that is open",
+            ),
             Parameter(
                 "wait_seconds",
                 Kind::Seconds,
@@ -91,7 +125,11 @@ pub static TOOLS: [Tool; 14] = [
         name: "run_command",
         about: "Run a command in a shell session. Returns its output, its exit status and the guard's grade, when it ends or waits for input.",
         reads_only: false,
-        parameters: &[SESSION, Parameter("command", Kind::Text, true, "Typed unchanged"), TIMEOUT],
+        parameters: &[
+            SESSION,
+            Parameter("command", Kind::Text, true, "Typed unchanged"),
+            TIMEOUT,
+        ],
         run: run_command,
     },
     Tool {
@@ -116,7 +154,9 @@ pub static TOOLS: [Tool; 14] = [
             TIMEOUT,
         ],
         run: |call| {
-            let pattern = RegexBuilder::new(call.text("pattern").unwrap_or_default()).multi_line(true).build();
+            let pattern = RegexBuilder::new(call.text("pattern").unwrap_or_default())
+                .multi_line(true)
+                .build();
             call.wait(
                 &call.session()?,
                 Until::Shows(&pattern.map_err(|error| Failure::Usage.because(error.to_string()))?),
@@ -130,8 +170,18 @@ pub static TOOLS: [Tool; 14] = [
         reads_only: true,
         parameters: &[
             SESSION,
-            Parameter("lines", Kind::Count, false, "The last N lines, scrollback included"),
-            Parameter("cursor", Kind::Text, false, "From an earlier read: return only what has come since"),
+            Parameter(
+                "lines",
+                Kind::Count,
+                false,
+                "The last N lines, scrollback included",
+            ),
+            Parameter(
+                "cursor",
+                Kind::Text,
+                false,
+                "From an earlier read: return only what has come since",
+            ),
         ],
         run: |call| call.report(&call.session()?, true, json!({})),
     },
@@ -164,7 +214,12 @@ pub static TOOLS: [Tool; 14] = [
             Parameter("question", Kind::Text, true, "What to ask"),
             Parameter("options", Kind::Texts, false, "Choices to offer"),
             Parameter("free_text", Kind::Flag, false, "Take an answer in words"),
-            Parameter("timeout_seconds", Kind::Seconds, false, "How long to wait; 15 minutes by default"),
+            Parameter(
+                "timeout_seconds",
+                Kind::Seconds,
+                false,
+                "How long to wait; 15 minutes by default",
+            ),
         ],
         run: |call| {
             let asked = call.control.ask(
@@ -188,7 +243,9 @@ pub static TOOLS: [Tool; 14] = [
         reads_only: false,
         parameters: &[Parameter("text", Kind::Text, true, "The message")],
         run: |call| {
-            call.control.notify_owner(call.text("text").unwrap_or_default(), None).map(|()| json!({"sent": true}))
+            call.control
+                .notify_owner(call.text("text").unwrap_or_default(), None)
+                .map(|()| json!({"sent": true}))
         },
     },
 ];

@@ -42,14 +42,24 @@ impl<'a> Request<'a> {
             request.fill()?;
             let mut headers = [httparse::EMPTY_HEADER; 64];
             let mut head = httparse::Request::new(&mut headers);
-            match head.parse(&request.buffer).map_err(|error| failure(400, "bad_request", &error.to_string()))? {
+            match head
+                .parse(&request.buffer)
+                .map_err(|error| failure(400, "bad_request", &error.to_string()))?
+            {
                 httparse::Status::Complete(length) if length <= LARGEST_HEAD => {
-                    (request.method, request.target) =
-                        (head.method.unwrap_or_default().into(), head.path.unwrap_or_default().into());
+                    (request.method, request.target) = (
+                        head.method.unwrap_or_default().into(),
+                        head.path.unwrap_or_default().into(),
+                    );
                     request.headers = head
                         .headers
                         .iter()
-                        .map(|header| (header.name.to_lowercase(), String::from_utf8_lossy(header.value).trim().into()))
+                        .map(|header| {
+                            (
+                                header.name.to_lowercase(),
+                                String::from_utf8_lossy(header.value).trim().into(),
+                            )
+                        })
                         .collect();
                     request.buffer.drain(..length);
                     return Ok(request);
@@ -63,7 +73,10 @@ impl<'a> Request<'a> {
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+        self.headers
+            .iter()
+            .find(|(known, _)| known == name)
+            .map(|(_, value)| value.as_str())
     }
 
     fn fill(&mut self) -> Result<(), Response> {
@@ -72,10 +85,13 @@ impl<'a> Request<'a> {
             .stream
             .set_read_timeout(Some(PATIENCE.saturating_sub(self.started.elapsed())))
             .and_then(|()| self.stream.read(&mut chunk));
-        let count = read
-            .ok()
-            .filter(|count| *count > 0)
-            .ok_or_else(|| failure(408, "incomplete", "the request did not arrive whole within 10 s"))?;
+        let count = read.ok().filter(|count| *count > 0).ok_or_else(|| {
+            failure(
+                408,
+                "incomplete",
+                "the request did not arrive whole within 10 s",
+            )
+        })?;
         self.buffer.extend_from_slice(&chunk[..count]);
         Ok(())
     }
@@ -103,15 +119,27 @@ impl<'a> Request<'a> {
 }
 
 pub fn respond(mut stream: &TcpStream, Response(status, body): &Response) {
-    let body = if body.is_null() { String::new() } else { format!("{body}\n") };
-    let reason =
-        ureq::http::StatusCode::from_u16(*status).ok().and_then(|status| status.canonical_reason()).unwrap_or_default();
-    let challenge = if *status == 401 { "WWW-Authenticate: Bearer\r\n" } else { "" };
+    let body = if body.is_null() {
+        String::new()
+    } else {
+        format!("{body}\n")
+    };
+    let reason = ureq::http::StatusCode::from_u16(*status)
+        .ok()
+        .and_then(|status| status.canonical_reason())
+        .unwrap_or_default();
+    let challenge = if *status == 401 {
+        "WWW-Authenticate: Bearer\r\n"
+    } else {
+        ""
+    };
     let head = format!(
         "HTTP/1.1 {status} {reason}\r\n{challenge}Content-Type: application/json\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
         body.len()
     );
-    let _ = stream.set_write_timeout(Some(PATIENCE)).and_then(|()| stream.write_all((head + &body).as_bytes()));
+    let _ = stream
+        .set_write_timeout(Some(PATIENCE))
+        .and_then(|()| stream.write_all((head + &body).as_bytes()));
     let _ = stream.shutdown(std::net::Shutdown::Write);
 }
 
@@ -119,5 +147,7 @@ pub fn respond(mut stream: &TcpStream, Response(status, body): &Response) {
 pub fn drain(mut stream: &TcpStream) {
     let (started, mut chunk) = (Instant::now(), [0; 16 << 10]);
     let _ = stream.set_read_timeout(Some(Duration::from_millis(200)));
-    while started.elapsed() < Duration::from_secs(1) && stream.read(&mut chunk).is_ok_and(|count| count > 0) {}
+    while started.elapsed() < Duration::from_secs(1)
+        && stream.read(&mut chunk).is_ok_and(|count| count > 0)
+    {}
 }

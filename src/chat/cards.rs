@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::{About, Action, Button, Post, Tone, markdown, terminal};
 use crate::control::Control;
 use crate::model::{
-    Answer, Ask, Choice, Decision, Meaning, Outcome, Permission, Pick, Question, Request, Rich, State, Subject, text,
+    Answer, Ask, Choice, Decision, Meaning, Outcome, Permission, Pick, Question, Request, Rich,
+    State, Subject, text,
 };
 use crate::state::{Store, Table};
 
@@ -27,20 +28,41 @@ pub fn progress(store: &Store) -> Table<Progress> {
 /// The card while it waits. Its attachment is made only if `with_file`, since that can be megabytes.
 pub fn open(control: &Control, request: &Request, with_file: bool) -> Post {
     let id = &request.group;
-    let answer = |label: &str, answer: Answer| Button::new(label, Action::Answer { request: id.clone(), answer });
+    let answer = |label: &str, answer: Answer| {
+        Button::new(
+            label,
+            Action::Answer {
+                request: id.clone(),
+                answer,
+            },
+        )
+    };
     let yes_and_no = |yes: &str, no: &str| {
-        [answer(yes, Answer::Allow).toned(Tone::Go), answer(no, Answer::Deny(None)).toned(Tone::Stop)]
+        [
+            answer(yes, Answer::Allow).toned(Tone::Go),
+            answer(no, Answer::Deny(None)).toned(Tone::Stop),
+        ]
     };
     let post = body(control, request, with_file);
     match &request.prompt.ask {
-        Ask::Permission(Permission { grant: Some(grant), .. }) if grant.len() <= 400 => {
+        Ask::Permission(Permission {
+            grant: Some(grant), ..
+        }) if grant.len() <= 400 => {
             let post = post
-                .line(format!("\n“Allow for session” covers: {}", text::visible(grant)))
+                .line(format!(
+                    "\n“Allow for session” covers: {}",
+                    text::visible(grant)
+                ))
                 .line("Reply to deny and say why.");
-            post.row(yes_and_no("Allow", "Deny")).row([answer("Allow for session", Answer::AllowSession)])
+            post.row(yes_and_no("Allow", "Deny"))
+                .row([answer("Allow for session", Answer::AllowSession)])
         }
-        Ask::Permission(_) => post.line("\nReply to deny and say why.").row(yes_and_no("Allow", "Deny")),
-        Ask::Plan => post.line("\nReply with changes, or:").row(yes_and_no("Approve", "Reject")),
+        Ask::Permission(_) => post
+            .line("\nReply to deny and say why.")
+            .row(yes_and_no("Allow", "Deny")),
+        Ask::Plan => post
+            .line("\nReply with changes, or:")
+            .row(yes_and_no("Approve", "Reject")),
         Ask::Confirm => post.row(yes_and_no("Yes", "No")),
         Ask::Questions(questions) => {
             let progress = progress(&control.store).get(id).unwrap_or_default();
@@ -48,7 +70,9 @@ pub fn open(control: &Control, request: &Request, with_file: bool) -> Post {
             questions
                 .get(step)
                 .into_iter()
-                .fold(post, |post, question| ask_one(post, request, question, step, &progress))
+                .fold(post, |post, question| {
+                    ask_one(post, request, question, step, &progress)
+                })
         }
         Ask::Dialog { choices, .. } => offer_choices(post, request, choices),
         Ask::Reply => post,
@@ -68,7 +92,11 @@ pub fn closed(control: &Control, request: &Request, outcome: &Outcome, by: Optio
         Some(by) if !by.starts_with("Telegram") => format!(" ({by})"),
         _ => String::new(),
     };
-    body(control, request, false).with(|body| body.plain(format!("\n\n{icon} ")).bold(outcome.to_string()).plain(from))
+    body(control, request, false).with(|body| {
+        body.plain(format!("\n\n{icon} "))
+            .bold(outcome.to_string())
+            .plain(from)
+    })
 }
 
 fn body(control: &Control, request: &Request, with_file: bool) -> Post {
@@ -79,23 +107,46 @@ fn body(control: &Control, request: &Request, with_file: bool) -> Post {
         State::Question => "❓",
         _ => "☰",
     };
-    let session = request.session.as_ref().and_then(|id| control.store.session_or_ended(id));
-    let mut post = session
+    let session = request
+        .session
         .as_ref()
-        .map_or_else(|| Post::new(Rich::from("❓ ").bold("A script asks")), |session| Post::from(session, icon));
-    post.about = About { request: Some(request.group.clone()), ..post.about };
+        .and_then(|id| control.store.session_or_ended(id));
+    let mut post = session.as_ref().map_or_else(
+        || Post::new(Rich::from("❓ ").bold("A script asks")),
+        |session| Post::from(session, icon),
+    );
+    post.about = About {
+        request: Some(request.group.clone()),
+        ..post.about
+    };
     post = post.line(text::visible(&text::tilde(&request.cwd)));
     if let Some(danger) = &request.danger {
         post = post.with(|body| {
-            body.plain(if danger.held { "\n⛔ " } else { "\n⚠️ " }).bold(text::brief(&danger.reason, 300))
+            body.plain(if danger.held { "\n⛔ " } else { "\n⚠️ " })
+                .bold(text::brief(&danger.reason, 300))
         });
     }
     let post = match ask {
-        Ask::Permission(permission) => permit(post, permission, said, request.prompt.subagent.is_some()),
-        Ask::Plan => post.line("Plan to approve:\n\n").with(|body| body.join(markdown::render(said))),
-        Ask::Dialog { .. } => post.block(if said.is_empty() { "(a dialog with no title)" } else { said }, ""),
+        Ask::Permission(permission) => {
+            permit(post, permission, said, request.prompt.subagent.is_some())
+        }
+        Ask::Plan => post
+            .line("Plan to approve:\n\n")
+            .with(|body| body.join(markdown::render(said))),
+        Ask::Dialog { .. } => post.block(
+            if said.is_empty() {
+                "(a dialog with no title)"
+            } else {
+                said
+            },
+            "",
+        ),
         Ask::Questions(questions) => {
-            let post = if said.is_empty() { post } else { post.line(format!("\n{}", text::visible(said))) };
+            let post = if said.is_empty() {
+                post
+            } else {
+                post.line(format!("\n{}", text::visible(said)))
+            };
             questions.iter().fold(post, describe)
         }
         Ask::Confirm | Ask::Reply => post.line(format!("\n{}", text::visible(said))),
@@ -105,16 +156,38 @@ fn body(control: &Control, request: &Request, with_file: bool) -> Post {
         Some(whole) if request.long => text::visible(&whole),
         _ => shown.text().to_owned(),
     };
-    let post = post.fitted(ROOM, if *ask == Ask::Plan { "plan.md" } else { "request.txt" }, whole);
-    Post { upload: post.upload.filter(|_| with_file), ..post }
+    let post = post.fitted(
+        ROOM,
+        if *ask == Ask::Plan {
+            "plan.md"
+        } else {
+            "request.txt"
+        },
+        whole,
+    );
+    Post {
+        upload: post.upload.filter(|_| with_file),
+        ..post
+    }
 }
 
 fn permit(post: Post, permission: &Permission, said: &str, by_subagent: bool) -> Post {
-    let who = if by_subagent { "A subagent wants" } else { "Wants" };
+    let who = if by_subagent {
+        "A subagent wants"
+    } else {
+        "Wants"
+    };
     let (wish, language) = match &permission.subject {
         Subject::Command => ("to run:".into(), "sh"),
         Subject::Edit(paths) => (
-            format!("to change {}:", paths.iter().map(|path| text::tilde(path)).collect::<Vec<_>>().join(", ")),
+            format!(
+                "to change {}:",
+                paths
+                    .iter()
+                    .map(|path| text::tilde(path))
+                    .collect::<Vec<_>>()
+                    .join(", ")
+            ),
             "diff",
         ),
         Subject::Read(_) => ("to read:".into(), ""),
@@ -124,7 +197,10 @@ fn permit(post: Post, permission: &Permission, said: &str, by_subagent: bool) ->
         .line(text::visible(&format!("{who} {wish}")))
         .block(if said.is_empty() { "(empty)" } else { said }, language);
     permission.reason.iter().fold(post, |post, reason| {
-        post.with(|body| body.plain("\n").styled(text::brief(reason, 300), crate::model::Format::Italic))
+        post.with(|body| {
+            body.plain("\n")
+                .styled(text::brief(reason, 300), crate::model::Format::Italic)
+        })
     })
 }
 
@@ -134,69 +210,160 @@ fn describe(post: Post, question: &Question) -> Post {
     } else {
         post.with(|body| body.plain("\n\n").bold(text::visible(&question.text)))
     };
-    let explained =
-        question.options.iter().any(|option| !option.detail.is_empty() || option.label.chars().count() > 30);
+    let explained = question
+        .options
+        .iter()
+        .any(|option| !option.detail.is_empty() || option.label.chars().count() > 30);
     let options = question.options.iter().filter(|_| explained);
-    options.fold(post, |post, option| post.line(option_line(&option.label, &option.detail)))
+    options.fold(post, |post, option| {
+        post.line(option_line(&option.label, &option.detail))
+    })
 }
 
 fn option_line(label: &str, detail: &str) -> String {
-    text::visible(&if detail.is_empty() { format!("• {label}") } else { format!("• {label}: {detail}") })
+    text::visible(&if detail.is_empty() {
+        format!("• {label}")
+    } else {
+        format!("• {label}: {detail}")
+    })
 }
 
 fn ticked(label: &str, tick: Option<bool>) -> String {
-    tick.map_or_else(|| label.to_owned(), |on| format!("{} {label}", if on { "☑" } else { "☐" }))
+    tick.map_or_else(
+        || label.to_owned(),
+        |on| format!("{} {label}", if on { "☑" } else { "☐" }),
+    )
 }
 
-fn ask_one(post: Post, request: &Request, question: &Question, step: usize, progress: &Progress) -> Post {
-    let choose =
-        |label: Option<&String>| Action::Choose { request: request.group.clone(), step, label: label.cloned() };
-    let so_far: Vec<String> = progress.answered.iter().map(|pick| pick.all().join(", ")).collect();
-    let post = if step > 0 { post.line(format!("\nSo far: {}", text::brief(&so_far.join("; "), 300))) } else { post };
+fn ask_one(
+    post: Post,
+    request: &Request,
+    question: &Question,
+    step: usize,
+    progress: &Progress,
+) -> Post {
+    let choose = |label: Option<&String>| Action::Choose {
+        request: request.group.clone(),
+        step,
+        label: label.cloned(),
+    };
+    let so_far: Vec<String> = progress
+        .answered
+        .iter()
+        .map(|pick| pick.all().join(", "))
+        .collect();
+    let post = if step > 0 {
+        post.line(format!(
+            "\nSo far: {}",
+            text::brief(&so_far.join("; "), 300)
+        ))
+    } else {
+        post
+    };
     let is_one_of_many = matches!(&request.prompt.ask, Ask::Questions(all) if all.len() > 1);
     let post = if is_one_of_many {
-        post.line(format!("\nQuestion {}: {}", step + 1, text::brief(&question.text, 200)))
+        post.line(format!(
+            "\nQuestion {}: {}",
+            step + 1,
+            text::brief(&question.text, 200)
+        ))
     } else {
         post.line("")
     };
-    let post = if question.several { post.line("Tick all that apply, then tap Done.") } else { post };
-    let post = if question.takes_words { post.line("Reply to answer in your own words.") } else { post };
-    let button = |label: &String| {
-        Button::new(ticked(label, question.several.then(|| progress.ticked.contains(label))), choose(Some(label)))
+    let post = if question.several {
+        post.line("Tick all that apply, then tap Done.")
+    } else {
+        post
     };
-    let post = post.rows(question.options.iter().take(90).map(|option| button(&option.label)), 1);
-    let decline = Button::new("Decline", Action::Answer { request: request.group.clone(), answer: Answer::Deny(None) });
-    let done = question.several.then(|| Button::new("Done", choose(None)).toned(Tone::Go));
-    post.row(done.into_iter().chain((!question.takes_words && request.session.is_some()).then_some(decline)))
+    let post = if question.takes_words {
+        post.line("Reply to answer in your own words.")
+    } else {
+        post
+    };
+    let button = |label: &String| {
+        Button::new(
+            ticked(
+                label,
+                question.several.then(|| progress.ticked.contains(label)),
+            ),
+            choose(Some(label)),
+        )
+    };
+    let post = post.rows(
+        question
+            .options
+            .iter()
+            .take(90)
+            .map(|option| button(&option.label)),
+        1,
+    );
+    let decline = Button::new(
+        "Decline",
+        Action::Answer {
+            request: request.group.clone(),
+            answer: Answer::Deny(None),
+        },
+    );
+    let done = question
+        .several
+        .then(|| Button::new("Done", choose(None)).toned(Tone::Go));
+    post.row(
+        done.into_iter()
+            .chain((!question.takes_words && request.session.is_some()).then_some(decline)),
+    )
 }
 
 fn offer_choices(post: Post, request: &Request, choices: &[Choice]) -> Post {
-    let Some(session) = &request.session else { return post };
+    let Some(session) = &request.session else {
+        return post;
+    };
     if choices.is_empty() {
         return terminal::key_pad(post, session, false);
     }
     // A button has room for few words, and all that it grants must be readable.
-    let unabridged = choices.iter().filter(|choice| !choice.detail.is_empty() || choice.label.chars().count() > 30);
-    let lines: Vec<String> =
-        unabridged.map(|choice| option_line(&choice.label, &text::clip(&choice.detail, 80))).collect();
-    let post = if lines.is_empty() { post } else { post.line(text::clip(&lines.join("\n"), 800)) };
-    let post = if choices.iter().any(|choice| choice.meaning == Meaning::FreeText) {
+    let unabridged = choices
+        .iter()
+        .filter(|choice| !choice.detail.is_empty() || choice.label.chars().count() > 30);
+    let lines: Vec<String> = unabridged
+        .map(|choice| option_line(&choice.label, &text::clip(&choice.detail, 80)))
+        .collect();
+    let post = if lines.is_empty() {
+        post
+    } else {
+        post.line(text::clip(&lines.join("\n"), 800))
+    };
+    let post = if choices
+        .iter()
+        .any(|choice| choice.meaning == Meaning::FreeText)
+    {
         post.line("Reply to answer in your own words.")
     } else {
         post
     };
     let button = |choice: &Choice| {
-        let action =
-            Action::Answer { request: request.group.clone(), answer: Answer::Picks(vec![Pick::label(&choice.label)]) };
-        Button::new(ticked(&choice.label, choice.ticked), action).toned(if choice.meaning == Meaning::Deny {
-            Tone::Stop
-        } else {
-            Tone::Plain
-        })
+        let action = Action::Answer {
+            request: request.group.clone(),
+            answer: Answer::Picks(vec![Pick::label(&choice.label)]),
+        };
+        Button::new(ticked(&choice.label, choice.ticked), action).toned(
+            if choice.meaning == Meaning::Deny {
+                Tone::Stop
+            } else {
+                Tone::Plain
+            },
+        )
     };
-    let buttons = choices.iter().filter(|choice| choice.meaning != Meaning::FreeText).take(MOST_CHOICES).map(button);
+    let buttons = choices
+        .iter()
+        .filter(|choice| choice.meaning != Meaning::FreeText)
+        .take(MOST_CHOICES)
+        .map(button);
     post.rows(buttons, 1).row([Button::new(
         "Screen and keys",
-        Action::Screen { session: session.clone(), picture: false, in_place: false },
+        Action::Screen {
+            session: session.clone(),
+            picture: false,
+            in_place: false,
+        },
     )])
 }

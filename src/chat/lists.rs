@@ -28,12 +28,23 @@ pub fn icon(state: State) -> &'static str {
 
 /// In whole minutes, so that the board needs no edit between them.
 fn row(body: Rich, session: &Session) -> Rich {
-    let age = if session.since.elapsed().as_secs() < 60 { "<1m".into() } else { span(session.since.elapsed()) };
+    let age = if session.since.elapsed().as_secs() < 60 {
+        "<1m".into()
+    } else {
+        span(session.since.elapsed())
+    };
     let marks = [
         session.muted.then(|| "muted".into()),
-        session.driven_by.as_ref().map(|client| format!("driven by {}", client.name)),
+        session
+            .driven_by
+            .as_ref()
+            .map(|client| format!("driven by {}", client.name)),
     ];
-    let marks: String = marks.into_iter().flatten().map(|mark: String| format!(" · {mark}")).collect();
+    let marks: String = marks
+        .into_iter()
+        .flatten()
+        .map(|mark: String| format!(" · {mark}"))
+        .collect();
     let agent = session.agent.as_ref().map_or("shell", |name| &name.0);
     body.line(format!("{} ", icon(session.state)))
         .bold(text::clip(&session.label(), 40))
@@ -42,35 +53,66 @@ fn row(body: Rich, session: &Session) -> Rich {
 
 pub fn sessions(control: &Control, only_agents: bool) -> Result<Post> {
     let mut survey = control.list()?;
-    survey.sessions.retain(|session| !only_agents || session.agent.is_some());
+    survey
+        .sessions
+        .retain(|session| !only_agents || session.agent.is_some());
     let heading = match (survey.sessions.len(), only_agents) {
         (0, true) => "No agent is running. Start one with /new.",
         (0, false) => "No terminal is open. Open one with /new.",
         (_, true) => "Agents",
         (_, false) => "Terminals",
     };
-    let body = survey.problems.iter().fold(survey.sessions.iter().fold(Rich::from(heading), row), |body, problem| {
-        body.line(format!("⚠️ {problem}"))
-    });
+    let body = survey.problems.iter().fold(
+        survey.sessions.iter().fold(Rich::from(heading), row),
+        |body, problem| body.line(format!("⚠️ {problem}")),
+    );
     let show = |session: &Session| {
-        Button::new(session.label(), Action::Screen { session: session.id.clone(), picture: false, in_place: false })
+        Button::new(
+            session.label(),
+            Action::Screen {
+                session: session.id.clone(),
+                picture: false,
+                in_place: false,
+            },
+        )
     };
-    Ok(Post::new(body)
-        .rows(survey.sessions.iter().filter(|session| session.pane.is_some()).take(MOST_BUTTONS).map(show), 2))
+    Ok(Post::new(body).rows(
+        survey
+            .sessions
+            .iter()
+            .filter(|session| session.pane.is_some())
+            .take(MOST_BUTTONS)
+            .map(show),
+        2,
+    ))
 }
 
 pub fn board(sessions: &[Session], away: bool, contact: Option<Time>) -> Post {
-    let mut agents: Vec<&Session> = sessions.iter().filter(|session| session.agent.is_some()).collect();
+    let mut agents: Vec<&Session> = sessions
+        .iter()
+        .filter(|session| session.agent.is_some())
+        .collect();
     agents.sort_by_key(|session| (session.state, session.number));
-    let needy = agents.iter().filter(|session| session.state <= State::Stuck).count();
+    let needy = agents
+        .iter()
+        .filter(|session| session.state <= State::Stuck)
+        .count();
     let heading = match needy {
         _ if agents.is_empty() => "No agents".into(),
         0 => "No agent needs you".into(),
         1 => "1 agent needs you".into(),
         _ => format!("{needy} agents need you"),
     };
-    let body = agents.iter().copied().take(MOST_ON_BOARD).fold(Rich::default().bold(heading), row);
-    let body = if agents.len() > MOST_ON_BOARD { body.line("… and more: /agents") } else { body };
+    let body = agents
+        .iter()
+        .copied()
+        .take(MOST_ON_BOARD)
+        .fold(Rich::default().bold(heading), row);
+    let body = if agents.len() > MOST_ON_BOARD {
+        body.line("… and more: /agents")
+    } else {
+        body
+    };
     Post::new(body.line(format!(
         "\n{} · last contact {}",
         if away { "Away" } else { "Present" },
@@ -90,11 +132,17 @@ pub fn status(control: &Control) -> String {
         },
     };
     let sessions = control.list().unwrap_or_default().sessions;
-    let agents = sessions.iter().filter(|session| session.agent.is_some()).count();
+    let agents = sessions
+        .iter()
+        .filter(|session| session.agent.is_some())
+        .count();
     let lines = [
         format!("Mode: {}", if store.is_away() { "away" } else { "present" }),
         format!("ac-poll: {link}"),
-        format!("Agents: {agents}, other terminals: {}", sessions.len() - agents),
+        format!(
+            "Agents: {agents}, other terminals: {}",
+            sessions.len() - agents
+        ),
         format!("Waiting requests: {}", control.waiting().len()),
         window(control),
     ];
@@ -106,8 +154,15 @@ pub fn window(control: &Control) -> String {
         .anchoring()
         .get()
         .open_until(Time::now())
-        .map_or("none known to be open".into(), |end| format!("open until {}", end.clock()));
-    format!("Usage window: {open}\nNext anchor: {}", control.next_anchor().map_or("none scheduled".into(), Time::clock))
+        .map_or("none known to be open".into(), |end| {
+            format!("open until {}", end.clock())
+        });
+    format!(
+        "Usage window: {open}\nNext anchor: {}",
+        control
+            .next_anchor()
+            .map_or("none scheduled".into(), Time::clock)
+    )
 }
 
 /// Text with no target: nothing is guessed. In a project's topic, an agent can be started for it too.
@@ -115,17 +170,33 @@ pub fn pick(sessions: &[Session], input: &Input, project: Option<(&PathBuf, &Con
     let mut sessions: Vec<&Session> = sessions.iter().collect();
     sessions.sort_by_key(|session| (session.agent.is_none(), session.number));
     let send = |session: &&Session| {
-        let label = format!("{} · {}", session.label(), session.agent.as_ref().map_or("shell", |name| &name.0));
-        Button::new(label, Action::Send { session: session.id.clone(), input: Box::new(input.clone()) })
+        let label = format!(
+            "{} · {}",
+            session.label(),
+            session.agent.as_ref().map_or("shell", |name| &name.0)
+        );
+        Button::new(
+            label,
+            Action::Send {
+                session: session.id.clone(),
+                input: Box::new(input.clone()),
+            },
+        )
     };
     let mut buttons: Vec<Button> = sessions.iter().take(MOST_BUTTONS).map(send).collect();
     if let Some((path, control)) = project {
-        let (place, prompt) =
-            (path.to_string_lossy().into_owned(), Some(super::terminal::with_files(&input.text, &input.files)));
+        let (place, prompt) = (
+            path.to_string_lossy().into_owned(),
+            Some(super::terminal::with_files(&input.text, &input.files)),
+        );
         let start = |name: &str| {
             Button::new(
                 format!("Start {name}"),
-                Action::Open { place: place.clone(), template: Some(name.into()), prompt: prompt.clone() },
+                Action::Open {
+                    place: place.clone(),
+                    template: Some(name.into()),
+                    prompt: prompt.clone(),
+                },
             )
         };
         buttons.extend(control.agents.all().map(|agent| start(agent.name())));
@@ -143,9 +214,15 @@ pub fn templates(control: &Control, place: &str, prompt: Option<&str>) -> Post {
     let open = |name: String| {
         Button::new(
             &name,
-            Action::Open { place: place.into(), template: Some(name.clone()), prompt: prompt.map(Into::into) },
+            Action::Open {
+                place: place.into(),
+                template: Some(name.clone()),
+                prompt: prompt.map(Into::into),
+            },
         )
     };
-    Post::new(format!("Start what in {}?", text::tilde(place.as_ref())))
-        .rows(control.templates().into_keys().take(MOST_BUTTONS).map(open), 3)
+    Post::new(format!("Start what in {}?", text::tilde(place.as_ref()))).rows(
+        control.templates().into_keys().take(MOST_BUTTONS).map(open),
+        3,
+    )
 }

@@ -23,9 +23,16 @@ struct Writer {
 pub fn render(markdown: &str) -> Rich {
     let mut writer = Writer::default();
     let source = text::visible(&markdown.replace("\r\n", "\n"));
-    let mut events =
-        Parser::new_ext(&source, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).into_offset_iter();
-    let mut definitions: Vec<_> = events.reference_definitions().iter().map(|(_, link)| link.span.clone()).collect();
+    let mut events = Parser::new_ext(
+        &source,
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH,
+    )
+    .into_offset_iter();
+    let mut definitions: Vec<_> = events
+        .reference_definitions()
+        .iter()
+        .map(|(_, link)| link.span.clone())
+        .collect();
     while let Some((event, range)) = events.next() {
         match event {
             Event::Start(tag) if would_lose_text(&tag, &source, range.clone()) => {
@@ -36,19 +43,33 @@ pub fn render(markdown: &str) -> Rich {
         }
     }
     definitions.sort_by_key(|span| span.start);
-    definitions.into_iter().for_each(|span| writer.write(&format!("{}\n", &source[span])));
+    definitions
+        .into_iter()
+        .for_each(|span| writer.write(&format!("{}\n", &source[span])));
     writer.rich
 }
 
 /// Markdown drops a row's extra cells, and takes the stars of `a/*.o b/*.o` and the lines of `__init__` for formats.
 fn would_lose_text(tag: &Tag, source: &str, range: Range<usize>) -> bool {
-    let (before, written, after) = (&source[..range.start], &source[range.clone()], &source[range.end..]);
+    let (before, written, after) = (
+        &source[..range.start],
+        &source[range.clone()],
+        &source[range.end..],
+    );
     let in_word = |c: char| c.is_ascii_alphanumeric() || c == '/';
-    let cells = |row: &str| row.replace("\\|", "").trim().trim_matches('|').matches('|').count();
+    let cells = |row: &str| {
+        row.replace("\\|", "")
+            .trim()
+            .trim_matches('|')
+            .matches('|')
+            .count()
+    };
     match tag {
         Tag::Table(columns) => written.lines().any(|row| cells(row) >= columns.len()),
         Tag::Emphasis | Tag::Strong | Tag::Strikethrough => {
-            written.starts_with("__") || before.ends_with(in_word) || after.trim_start_matches('.').starts_with(in_word)
+            written.starts_with("__")
+                || before.ends_with(in_word)
+                || after.trim_start_matches('.').starts_with(in_word)
         }
         Tag::Link { title, .. } | Tag::Image { title, .. } => !title.is_empty(),
         _ => false,
@@ -65,7 +86,11 @@ impl Writer {
                 let start = self.rich.units();
                 self.write(&code);
                 // Telegram does not combine code with other formats.
-                if self.open.iter().all(|(_, format)| matches!(format, None | Some(Format::Quote))) {
+                if self
+                    .open
+                    .iter()
+                    .all(|(_, format)| matches!(format, None | Some(Format::Quote)))
+                {
                     self.rich.format_from(start, Format::Code);
                 }
             }
@@ -90,7 +115,11 @@ impl Writer {
     }
 
     fn write(&mut self, text: &str) {
-        if let Some(cell) = self.table.as_mut().and_then(|rows| rows.last_mut()?.last_mut()) {
+        if let Some(cell) = self
+            .table
+            .as_mut()
+            .and_then(|rows| rows.last_mut()?.last_mut())
+        {
             return cell.push_str(text);
         }
         let gap = std::mem::take(&mut self.gap);
@@ -104,25 +133,41 @@ impl Writer {
     }
 
     fn start(&mut self, tag: Tag) {
-        let is_open = |format: &Format| self.open.iter().rev().take(32).any(|(_, open)| open.as_ref() == Some(format));
+        let is_open = |format: &Format| {
+            self.open
+                .iter()
+                .rev()
+                .take(32)
+                .any(|(_, open)| open.as_ref() == Some(format))
+        };
         let format = match &tag {
             Tag::Heading { .. } | Tag::Strong => Some(Format::Bold),
             Tag::Emphasis => Some(Format::Italic),
             Tag::Strikethrough => Some(Format::Struck),
             Tag::BlockQuote(_) => Some(Format::Quote),
-            Tag::CodeBlock(CodeBlockKind::Fenced(info)) => {
-                Some(Format::Block(info.chars().take_while(char::is_ascii_alphanumeric).take(20).collect()))
+            Tag::CodeBlock(CodeBlockKind::Fenced(info)) => Some(Format::Block(
+                info.chars()
+                    .take_while(char::is_ascii_alphanumeric)
+                    .take(20)
+                    .collect(),
+            )),
+            Tag::CodeBlock(CodeBlockKind::Indented) | Tag::Table(_) => {
+                Some(Format::Block(String::new()))
             }
-            Tag::CodeBlock(CodeBlockKind::Indented) | Tag::Table(_) => Some(Format::Block(String::new())),
-            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => Some(Format::Link(dest_url.to_string())),
+            Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
+                Some(Format::Link(dest_url.to_string()))
+            }
             _ => None,
         };
         let format = format.filter(|format| !is_open(format));
         match tag {
             Tag::List(first) => self.lists.push(first),
             Tag::Item => {
-                let number =
-                    self.lists.last_mut().and_then(Option::as_mut).map(|next| std::mem::replace(next, *next + 1));
+                let number = self
+                    .lists
+                    .last_mut()
+                    .and_then(Option::as_mut)
+                    .map(|next| std::mem::replace(next, *next + 1));
                 let bullet = number.map_or("• ".into(), |number| format!("{number}. "));
                 (self.gap, self.after_bullet) = (self.gap.max(1), false);
                 self.write(&("  ".repeat(self.lists.len().clamp(1, 8) - 1) + &bullet));
@@ -137,7 +182,10 @@ impl Writer {
         match (tag, &mut self.table) {
             (Tag::Table(_), table) => *table = Some(Vec::new()),
             (Tag::TableHead | Tag::TableRow, Some(rows)) => rows.push(Vec::new()),
-            (Tag::TableCell, Some(rows)) => rows.last_mut().into_iter().for_each(|row| row.push(String::new())),
+            (Tag::TableCell, Some(rows)) => rows
+                .last_mut()
+                .into_iter()
+                .for_each(|row| row.push(String::new())),
             _ => {}
         }
         self.open.push((self.rich.units(), format));
@@ -150,7 +198,10 @@ impl Writer {
         match self.open.pop() {
             // Telegram drops a link that is not to the web, and a credential in one could not be masked.
             Some((_, Some(Format::Link(url))))
-                if self.table.is_some() || !url.starts_with("http") || url.len() > 400 || mask(&url) != url =>
+                if self.table.is_some()
+                    || !url.starts_with("http")
+                    || url.len() > 400
+                    || mask(&url) != url =>
             {
                 self.write(&format!(" ({url})"));
             }
@@ -162,9 +213,11 @@ impl Writer {
                 self.lists.pop();
                 self.gap = if self.lists.is_empty() { 2 } else { 1 };
             }
-            TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::CodeBlock | TagEnd::Table | TagEnd::HtmlBlock => {
-                self.gap = 2
-            }
+            TagEnd::Paragraph
+            | TagEnd::Heading(_)
+            | TagEnd::CodeBlock
+            | TagEnd::Table
+            | TagEnd::HtmlBlock => self.gap = 2,
             _ => {}
         }
     }
@@ -172,14 +225,18 @@ impl Writer {
 
 fn aligned(rows: &[Vec<String>]) -> String {
     let width = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max().unwrap_or(0).min(40)
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.width())
+            .max()
+            .unwrap_or(0)
+            .min(40)
     };
     let widths: Vec<usize> = (0..rows.first().map_or(0, Vec::len)).map(width).collect();
     let line = |row: &Vec<String>| {
-        let cells = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width()))));
+        let cells = row.iter().zip(&widths).map(|(cell, width)| {
+            format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width())))
+        });
         cells.collect::<Vec<_>>().join(" │ ").trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
@@ -199,9 +256,15 @@ mod tests {
             "😀 Done\n\nSee a.rs and b (src/b.rs).\n\n1. one\n  • two\n\nls\n\npwd\n\na   │ bb\nccc │ d"
         );
         let units: Vec<u16> = rich.text().encode_utf16().collect();
-        let formatted: Vec<String> =
-            rich.spans().iter().map(|span| String::from_utf16(&units[span.range.clone()]).unwrap()).collect();
-        assert_eq!(formatted, ["😀 Done", "a.rs", "two", "ls\n\npwd", "a   │ bb\nccc │ d"]);
+        let formatted: Vec<String> = rich
+            .spans()
+            .iter()
+            .map(|span| String::from_utf16(&units[span.range.clone()]).unwrap())
+            .collect();
+        assert_eq!(
+            formatted,
+            ["😀 Done", "a.rs", "two", "ls\n\npwd", "a   │ bb\nccc │ d"]
+        );
     }
 
     #[test]

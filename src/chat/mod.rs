@@ -68,7 +68,11 @@ pub struct Input {
 
 impl Input {
     pub fn new(text: &str) -> Self {
-        Self { text: text.into(), as_typed: text.into(), ..Self::default() }
+        Self {
+            text: text.into(),
+            as_typed: text.into(),
+            ..Self::default()
+        }
     }
 }
 
@@ -84,8 +88,11 @@ impl Chat<'_> {
     pub fn receive(&self, input: Input, doubt: Option<&str>) {
         let handled = match (self.take_passphrase(&input), doubt) {
             (Ok(false), Some(doubt)) if !commands::only_looks(&input) => {
-                let post = Post::new(Rich::from(doubt).block(text::visible(&text::clip(&input.text, 3000)), ""));
-                self.surface.post(post.confirm("Send it", Action::Input(Box::new(input))));
+                let post = Post::new(
+                    Rich::from(doubt).block(text::visible(&text::clip(&input.text, 3000)), ""),
+                );
+                self.surface
+                    .post(post.confirm("Send it", Action::Input(Box::new(input))));
                 Ok(())
             }
             (Ok(false), _) => self.dispatch(input),
@@ -96,7 +103,9 @@ impl Chat<'_> {
 
     /// From a chat in which the owner may give a passphrase and nothing else.
     pub fn receive_passphrase(&self, input: &Input) {
-        self.take_passphrase(input).map(drop).unwrap_or_else(|error| self.surface.post(Post::problem(&error)));
+        self.take_passphrase(input)
+            .map(drop)
+            .unwrap_or_else(|error| self.surface.post(Post::problem(&error)));
     }
 
     fn dispatch(&self, input: Input) -> Result<()> {
@@ -113,25 +122,45 @@ impl Chat<'_> {
             return self.reply_to_card(request.clone(), input);
         }
         if let Some(session) = input.about.session.clone() {
-            self.attempt(Action::Send { session, input: Box::new(input) }, Consent::default());
+            self.attempt(
+                Action::Send {
+                    session,
+                    input: Box::new(input),
+                },
+                Consent::default(),
+            );
             return Ok(());
         }
         let sessions = self.control.survey()?.sessions;
         let in_project = |session: &Session| {
-            session.agent.is_some() && input.project.as_ref() == Some(&self.control.project_root(session))
+            session.agent.is_some()
+                && input.project.as_ref() == Some(&self.control.project_root(session))
         };
-        let local: Vec<Session> = sessions.iter().filter(|session| in_project(session)).cloned().collect();
+        let local: Vec<Session> = sessions
+            .iter()
+            .filter(|session| in_project(session))
+            .cloned()
+            .collect();
         match (&local[..], &input.project) {
-            ([only], _) => {
-                self.attempt(Action::Send { session: only.id.clone(), input: Box::new(input) }, Consent::default())
+            ([only], _) => self.attempt(
+                Action::Send {
+                    session: only.id.clone(),
+                    input: Box::new(input),
+                },
+                Consent::default(),
+            ),
+            (_, Some(project)) => {
+                self.surface
+                    .post(lists::pick(&local, &input, Some((project, self.control))))
             }
-            (_, Some(project)) => self.surface.post(lists::pick(&local, &input, Some((project, self.control)))),
             _ if !input.files.is_empty() => {
-                let saved = input
-                    .files
-                    .iter()
-                    .fold(Rich::from("Saved:"), |body, path| body.plain("\n").code(path.to_string_lossy()));
-                self.surface.post(Post { body: saved, ..lists::pick(&sessions, &input, None) });
+                let saved = input.files.iter().fold(Rich::from("Saved:"), |body, path| {
+                    body.plain("\n").code(path.to_string_lossy())
+                });
+                self.surface.post(Post {
+                    body: saved,
+                    ..lists::pick(&sessions, &input, None)
+                });
             }
             _ if input.text.starts_with('/') && !input.is_content => {
                 return Failure::Usage

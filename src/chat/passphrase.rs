@@ -27,21 +27,34 @@ pub struct Hash {
 impl Hash {
     pub fn new(passphrase: &str) -> Result<Self> {
         if passphrase.trim().chars().count() < SHORTEST {
-            return Failure::Usage.err(format!("a passphrase needs at least {SHORTEST} characters"));
+            return Failure::Usage
+                .err(format!("a passphrase needs at least {SHORTEST} characters"));
         }
         let salt = random_hex(16)?;
-        Ok(Self { rounds: ROUNDS, key: derive(passphrase, &salt, ROUNDS), salt })
+        Ok(Self {
+            rounds: ROUNDS,
+            key: derive(passphrase, &salt, ROUNDS),
+            salt,
+        })
     }
 
     pub fn matches(&self, passphrase: &str) -> bool {
-        derive(passphrase, &self.salt, self.rounds).as_bytes().ct_eq(self.key.as_bytes()).into()
+        derive(passphrase, &self.salt, self.rounds)
+            .as_bytes()
+            .ct_eq(self.key.as_bytes())
+            .into()
     }
 }
 
 /// Telegram trims messages, so the desk must too.
 fn derive(passphrase: &str, salt: &str, rounds: u32) -> String {
     let mut key = [0; 32];
-    pbkdf2::pbkdf2_hmac::<sha2::Sha256>(passphrase.trim().as_bytes(), salt.as_bytes(), rounds, &mut key);
+    pbkdf2::pbkdf2_hmac::<sha2::Sha256>(
+        passphrase.trim().as_bytes(),
+        salt.as_bytes(),
+        rounds,
+        &mut key,
+    );
     hex::encode(key)
 }
 
@@ -81,7 +94,9 @@ fn with_offer(post: Post) -> Post {
 
 impl Chat<'_> {
     fn challenge(&self) -> Slot<Option<(Step, Time)>> {
-        self.control.store.slot(&format!("challenge-{}", self.control.caller).replace(' ', "-"))
+        self.control
+            .store
+            .slot(&format!("challenge-{}", self.control.caller).replace(' ', "-"))
     }
 
     pub(super) fn drop_challenge(&self) {
@@ -99,9 +114,16 @@ impl Chat<'_> {
     fn request(&self, post: Post, words: &str, step: Step) -> Result<()> {
         let asked = Time::now();
         self.challenge().put(&Some((step, asked)))?;
-        let post =
-            post.line(format!("{words} Your message will be deleted.")).row([Button::new("Cancel", Action::Cancel)]);
-        self.surface.post_privately(Post { about: About { secret: Some(asked), ..About::default() }, ..post });
+        let post = post
+            .line(format!("{words} Your message will be deleted."))
+            .row([Button::new("Cancel", Action::Cancel)]);
+        self.surface.post_privately(Post {
+            about: About {
+                secret: Some(asked),
+                ..About::default()
+            },
+            ..post
+        });
         Ok(())
     }
 
@@ -109,18 +131,29 @@ impl Chat<'_> {
     pub(super) fn hold(&self, post: Post, release: Action) {
         let asked = self.has_passphrase().and_then(|is_set| {
             if is_set {
-                return self.request(post, "Send the passphrase to go ahead.", Step::Release(release));
+                return self.request(
+                    post,
+                    "Send the passphrase to go ahead.",
+                    Step::Release(release),
+                );
             }
-            let post =
-                post.row([Button::new("Go ahead", release).toned(Tone::Stop), Button::new("Cancel", Action::Cancel)]);
-            self.surface.post(if self.vault.is_some() && self.control.config.telegram.offer_passphrase {
-                with_offer(post)
-            } else {
-                post
-            });
+            let post = post.row([
+                Button::new("Go ahead", release).toned(Tone::Stop),
+                Button::new("Cancel", Action::Cancel),
+            ]);
+            self.surface.post(
+                if self.vault.is_some() && self.control.config.telegram.offer_passphrase {
+                    with_offer(post)
+                } else {
+                    post
+                },
+            );
             Ok(())
         });
-        asked.unwrap_or_else(|error| self.surface.post(Post::new("⛔ Held, and refused:").failing(&error)));
+        asked.unwrap_or_else(|error| {
+            self.surface
+                .post(Post::new("⛔ Held, and refused:").failing(&error))
+        });
     }
 
     pub(super) fn begin_passphrase(&self) -> Result<()> {
@@ -140,25 +173,42 @@ impl Chat<'_> {
         if self.vault.is_none() {
             return Ok(false);
         }
-        let pending = self.challenge().get().filter(|(_, at)| at.is_within(ERASE_WITHIN));
-        let meant_otherwise =
-            input.about.session.is_some() || input.text.is_empty() || commands::parse(input).is_some();
-        if input.about.secret.is_none() && (pending.is_none() || meant_otherwise || !self.surface.is_private()) {
+        let pending = self
+            .challenge()
+            .get()
+            .filter(|(_, at)| at.is_within(ERASE_WITHIN));
+        let meant_otherwise = input.about.session.is_some()
+            || input.text.is_empty()
+            || commands::parse(input).is_some();
+        if input.about.secret.is_none()
+            && (pending.is_none() || meant_otherwise || !self.surface.is_private())
+        {
             return Ok(false);
         }
         if !self.surface.erase_input() {
-            self.surface.post(Post::new("⚠️ That message could not be deleted. Delete it yourself."));
+            self.surface.post(Post::new(
+                "⚠️ That message could not be deleted. Delete it yourself.",
+            ));
         }
         // One at a time, so that guesses cannot run side by side.
-        let alone = self.control.store.lock_named("passphrase", Duration::from_secs(30))?;
-        let Some((step, asked)) =
-            self.challenge().get().filter(|(_, at)| at.is_within(ANSWER_WITHIN) && !input.is_content)
+        let alone = self
+            .control
+            .store
+            .lock_named("passphrase", Duration::from_secs(30))?;
+        let Some((step, asked)) = self
+            .challenge()
+            .get()
+            .filter(|(_, at)| at.is_within(ANSWER_WITHIN) && !input.is_content)
         else {
             self.drop_challenge();
             return Failure::TimedOut
                 .err("Nothing is waiting for a passphrase any more. Your message was deleted and went nowhere.");
         };
-        if input.about.secret.is_some_and(|replied_to| replied_to != asked) {
+        if input
+            .about
+            .secret
+            .is_some_and(|replied_to| replied_to != asked)
+        {
             return Failure::Refused.err(
                 "A newer request for the passphrase has replaced that one. Your message was deleted and went nowhere.",
             );
@@ -169,21 +219,32 @@ impl Chat<'_> {
         self.drop_challenge();
         drop(alone);
         match step {
-            Step::Release(Action::Confirmed { action, consent, .. }) => {
-                self.attempt(*action, Consent { held: true, ..consent })
-            }
+            Step::Release(Action::Confirmed {
+                action, consent, ..
+            }) => self.attempt(
+                *action,
+                Consent {
+                    held: true,
+                    ..consent
+                },
+            ),
             Step::Release(_) => {}
             Step::Old => self.request(Post::new("🔑"), "Send the new passphrase.", Step::New)?,
-            Step::New => {
-                self.request(Post::new("🔑"), "Send it once more.", Step::Again(Hash::new(&input.as_typed)?))?
-            }
+            Step::New => self.request(
+                Post::new("🔑"),
+                "Send it once more.",
+                Step::Again(Hash::new(&input.as_typed)?),
+            )?,
             Step::Again(hash) if hash.matches(&input.as_typed) => {
-                self.vault.map(|vault| vault.set_passphrase(&hash)).transpose()?;
+                self.vault
+                    .map(|vault| vault.set_passphrase(&hash))
+                    .transpose()?;
                 self.surface.post(Post::new("🔑 The passphrase is set."));
             }
             Step::Again(_) => {
-                return Failure::Usage
-                    .err("The two did not match, so nothing has changed. Start again with /passphrase.");
+                return Failure::Usage.err(
+                    "The two did not match, so nothing has changed. Start again with /passphrase.",
+                );
             }
         }
         Ok(true)
@@ -195,15 +256,26 @@ impl Chat<'_> {
         let misses = slot.get();
         let wait = |count: u32| Duration::from_secs((1 << count.min(12)) - 1);
         if misses.last.is_within(wait(misses.count)) {
-            let left = wait(misses.count).saturating_sub(misses.last.elapsed()) + Duration::from_secs(1);
-            return Failure::Refused.err(format!("Too many wrong tries. Wait {}, then send it again.", span(left)));
+            let left =
+                wait(misses.count).saturating_sub(misses.last.elapsed()) + Duration::from_secs(1);
+            return Failure::Refused.err(format!(
+                "Too many wrong tries. Wait {}, then send it again.",
+                span(left)
+            ));
         }
         // Counted first, so that a crash or a full disk cannot give a free guess.
-        slot.put(&Misses { count: misses.count.saturating_add(1), last: Time::now() })?;
+        slot.put(&Misses {
+            count: misses.count.saturating_add(1),
+            last: Time::now(),
+        })?;
         if !self.stored()?.is_some_and(|hash| hash.matches(attempt)) {
-            self.control.store.log_problem("a wrong passphrase was sent");
-            return Failure::Refused
-                .err(format!("Wrong passphrase. You can try again in {}.", span(wait(misses.count + 1))));
+            self.control
+                .store
+                .log_problem("a wrong passphrase was sent");
+            return Failure::Refused.err(format!(
+                "Wrong passphrase. You can try again in {}.",
+                span(wait(misses.count + 1))
+            ));
         }
         slot.clear();
         Ok(())

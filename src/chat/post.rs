@@ -30,7 +30,11 @@ pub struct Button {
 
 impl Button {
     pub fn new(label: impl AsRef<str>, action: Action) -> Self {
-        Self { label: text::brief(label.as_ref(), 60), action, tone: Tone::Plain }
+        Self {
+            label: text::brief(label.as_ref(), 60),
+            action,
+            tone: Tone::Plain,
+        }
     }
 
     pub fn toned(self, tone: Tone) -> Self {
@@ -47,7 +51,10 @@ pub enum Upload {
 impl Upload {
     /// Text of our own making, which is masked like any message.
     pub fn text(name: &str, text: &str) -> Self {
-        Self::Document(Attachment { name: name.to_owned(), bytes: mask(text).into_bytes() })
+        Self::Document(Attachment {
+            name: name.to_owned(),
+            bytes: mask(text).into_bytes(),
+        })
     }
 }
 
@@ -64,7 +71,10 @@ pub struct Post {
 
 impl Post {
     pub fn new(body: impl Into<Rich>) -> Self {
-        Self { body: body.into(), ..Self::default() }
+        Self {
+            body: body.into(),
+            ..Self::default()
+        }
     }
 
     /// Headed by the session's number, name, agent and tty.
@@ -73,11 +83,26 @@ impl Post {
         let details = [
             session.agent.as_ref().map(ToString::to_string),
             tty,
-            session.driven_by.as_ref().map(|client| format!("driven by {}", client.name)),
+            session
+                .driven_by
+                .as_ref()
+                .map(|client| format!("driven by {}", client.name)),
         ];
-        let details: String = details.into_iter().flatten().map(|detail| format!(" · {detail}")).collect();
-        let body = Rich::from(format!("{icon} ").trim_start()).bold(session.label()).plain(details);
-        Self { about: About { session: Some(session.id.clone()), ..About::default() }, ..Self::new(body) }
+        let details: String = details
+            .into_iter()
+            .flatten()
+            .map(|detail| format!(" · {detail}"))
+            .collect();
+        let body = Rich::from(format!("{icon} ").trim_start())
+            .bold(session.label())
+            .plain(details);
+        Self {
+            about: About {
+                session: Some(session.id.clone()),
+                ..About::default()
+            },
+            ..Self::new(body)
+        }
     }
 
     pub fn problem(error: &Error) -> Self {
@@ -88,7 +113,11 @@ impl Post {
     pub fn failing(self, error: &Error) -> Self {
         let message = text::visible(&error.message);
         let (sentence, screen) = message.split_once("\n\n").unwrap_or((&message, ""));
-        let gap = if self.about.session.is_some() { "\n" } else { " " };
+        let gap = if self.about.session.is_some() {
+            "\n"
+        } else {
+            " "
+        };
         self.with(|body| {
             if screen.is_empty() {
                 body.plain(gap).plain(sentence)
@@ -99,7 +128,10 @@ impl Post {
     }
 
     pub fn with(self, more: impl FnOnce(Rich) -> Rich) -> Self {
-        Self { body: more(self.body), ..self }
+        Self {
+            body: more(self.body),
+            ..self
+        }
     }
 
     pub fn line(self, text: impl AsRef<str>) -> Self {
@@ -117,11 +149,18 @@ impl Post {
     }
 
     pub fn rows(self, buttons: impl IntoIterator<Item = Button>, across: usize) -> Self {
-        buttons.into_iter().collect::<Vec<_>>().chunks(across).fold(self, |post, row| post.row(row.to_vec()))
+        buttons
+            .into_iter()
+            .collect::<Vec<_>>()
+            .chunks(across)
+            .fold(self, |post, row| post.row(row.to_vec()))
     }
 
     pub fn confirm(self, label: &str, action: Action) -> Self {
-        self.row([Button::new(label, action), Button::new("Cancel", Action::Cancel)])
+        self.row([
+            Button::new(label, action),
+            Button::new("Cancel", Action::Cancel),
+        ])
     }
 
     /// If the body is over `units`, it is cut there and goes whole as a file.
@@ -131,6 +170,11 @@ impl Post {
         }
         let upload = Some(Upload::text(name, &whole(&self.body)));
         let start = self.body.start(units + 500).masked().start(units);
-        Self { body: start.line("… all of it is in the attached file."), upload, is_cut: true, ..self }
+        Self {
+            body: start.line("… all of it is in the attached file."),
+            upload,
+            is_cut: true,
+            ..self
+        }
     }
 }

@@ -13,19 +13,45 @@ fn switch(label: &str, on: bool, action: Action) -> Button {
 }
 
 fn set(key: &str, value: impl ToString) -> Action {
-    Action::Set { key: key.into(), value: value.to_string() }
+    Action::Set {
+        key: key.into(),
+        value: value.to_string(),
+    }
 }
 
 impl Chat<'_> {
     pub(super) fn show_settings(&self, in_place: bool) -> Result<()> {
-        let (config, away) = (self.control.reloaded()?.config, self.control.store.is_away());
+        let (config, away) = (
+            self.control.reloaded()?.config,
+            self.control.store.is_away(),
+        );
         let flags = [
-            ("Auto-continue", "answers.auto_continue", config.answers.auto_continue),
-            ("Resume after a limit", "answers.auto_resume_after_limit", config.answers.auto_resume_after_limit),
-            ("Watch menus", "terminal.watch_menus", config.terminal.watch_menus),
-            ("Stay awake", "answers.stay_awake", config.answers.stay_awake),
+            (
+                "Auto-continue",
+                "answers.auto_continue",
+                config.answers.auto_continue,
+            ),
+            (
+                "Resume after a limit",
+                "answers.auto_resume_after_limit",
+                config.answers.auto_resume_after_limit,
+            ),
+            (
+                "Watch menus",
+                "terminal.watch_menus",
+                config.terminal.watch_menus,
+            ),
+            (
+                "Stay awake",
+                "answers.stay_awake",
+                config.answers.stay_awake,
+            ),
             ("Anchors", "anchors.enabled", config.anchors.enabled),
-            ("Offer a passphrase", OFFER, config.telegram.offer_passphrase),
+            (
+                "Offer a passphrase",
+                OFFER,
+                config.telegram.offer_passphrase,
+            ),
         ];
         let level = |(name, level): (&str, AutoApprove)| {
             switch(
@@ -41,13 +67,28 @@ impl Chat<'_> {
                 set("terminal.run_result_lines", count),
             )
         };
-        let unscheduled =
-            if config.anchors.schedule.is_empty() { " Anchors need times in anchors.schedule." } else { "" };
-        let post = Post::new(format!("Settings. Automatic answers act only while you are away.{unscheduled}"))
-            .row([switch("Away", away, Action::Away(!away))])
-            .rows(flags.map(|(label, key, on)| switch(label, on, set(key, !on))), 2)
-            .row([("off", AutoApprove::Off), ("safe", AutoApprove::Safe), ("all", AutoApprove::All)].map(level))
-            .row([50, 200, 1000].map(lines));
+        let unscheduled = if config.anchors.schedule.is_empty() {
+            " Anchors need times in anchors.schedule."
+        } else {
+            ""
+        };
+        let post = Post::new(format!(
+            "Settings. Automatic answers act only while you are away.{unscheduled}"
+        ))
+        .row([switch("Away", away, Action::Away(!away))])
+        .rows(
+            flags.map(|(label, key, on)| switch(label, on, set(key, !on))),
+            2,
+        )
+        .row(
+            [
+                ("off", AutoApprove::Off),
+                ("safe", AutoApprove::Safe),
+                ("all", AutoApprove::All),
+            ]
+            .map(level),
+        )
+        .row([50, 200, 1000].map(lines));
         if in_place {
             self.surface.replace(post)
         } else {
@@ -60,7 +101,8 @@ impl Chat<'_> {
         if key == AUTO_APPROVE && value != "\"off\"" && !consent.held && self.has_passphrase()? {
             return Failure::Held.err("Automatic approval lets agents act with nobody looking.");
         }
-        self.control.set_setting(key, value.parse().context("not a value")?)?;
+        self.control
+            .set_setting(key, value.parse().context("not a value")?)?;
         self.show_settings(!consent.held)
     }
 }

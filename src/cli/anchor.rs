@@ -47,20 +47,41 @@ fn run(arguments: Arguments) -> Result<()> {
     let (control, now) = (super::control()?, Time::now());
     let (action, said) = match control.anchoring().get().plan(now) {
         _ if arguments.status.is_some() => ("status", lists::window(&control)),
-        Plan::Ping if arguments.dry_run => ("ping", format!("It would ping {} now.", control.config.anchors.model)),
-        Plan::Wait(until) if arguments.dry_run => {
-            ("wait", format!("It would wait for the window to close, and ping at {}.", until.clock()))
-        }
-        Plan::Skip(end) if arguments.dry_run => {
-            ("skip", format!("It would skip the ping: a window is open until {}.", end.clock()))
-        }
+        Plan::Ping if arguments.dry_run => (
+            "ping",
+            format!("It would ping {} now.", control.config.anchors.model),
+        ),
+        Plan::Wait(until) if arguments.dry_run => (
+            "wait",
+            format!(
+                "It would wait for the window to close, and ping at {}.",
+                until.clock()
+            ),
+        ),
+        Plan::Skip(end) if arguments.dry_run => (
+            "skip",
+            format!(
+                "It would skip the ping: a window is open until {}.",
+                end.clock()
+            ),
+        ),
         _ => match control.anchor()? {
-            (Plan::Ping, end) => ("ping", format!("Pinged. The window is open until {}.", end.clock())),
-            (_, end) => ("skip", format!("Skipped: a window is open until {}.", end.clock())),
+            (Plan::Ping, end) => (
+                "ping",
+                format!("Pinged. The window is open until {}.", end.clock()),
+            ),
+            (_, end) => (
+                "skip",
+                format!("Skipped: a window is open until {}.", end.clock()),
+            ),
         },
     };
     let (ends, next) = (
-        control.anchoring().get().open_until(Time::now()).map(Time::rfc3339),
+        control
+            .anchoring()
+            .get()
+            .open_until(Time::now())
+            .map(Time::rfc3339),
         control.next_anchor().map(Time::rfc3339),
     );
     if arguments.json {

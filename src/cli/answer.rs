@@ -52,7 +52,10 @@ fn run(arguments: Arguments) -> Result<()> {
     let Some(id) = &arguments.id else {
         // Listing is what finds the dialogs that no hook reports.
         control.list()?;
-        return control.waiting().iter().try_for_each(|request| show(&control, request, arguments.json));
+        return control
+            .waiting()
+            .iter()
+            .try_for_each(|request| show(&control, request, arguments.json));
     };
     let request = control.request(id)?;
     if arguments.answer.is_empty() && arguments.text.is_none() {
@@ -68,14 +71,26 @@ fn run(arguments: Arguments) -> Result<()> {
 }
 
 fn show(control: &Control, request: &Request, json: bool) -> Result<()> {
-    let whole =
-        crate::model::Prompt { text: control.store.whole_text(request).unwrap_or_default(), ..request.prompt.clone() };
+    let whole = crate::model::Prompt {
+        text: control.store.whole_text(request).unwrap_or_default(),
+        ..request.prompt.clone()
+    };
     let (ask, text) = (&whole.ask, whole.described());
-    let session = request.session.as_ref().and_then(|id| control.store.session(id));
-    let questions = if let Ask::Questions(questions) = ask { &questions[..] } else { &[] };
+    let session = request
+        .session
+        .as_ref()
+        .and_then(|id| control.store.session(id));
+    let questions = if let Ask::Questions(questions) = ask {
+        &questions[..]
+    } else {
+        &[]
+    };
     let danger = request.danger.as_ref().map(|danger| &danger.reason);
     if json {
-        let (options, number) = (ask.options().concat(), session.map(|session| session.number));
+        let (options, number) = (
+            ask.options().concat(),
+            session.map(|session| session.number),
+        );
         let (id, session, kind) = (&request.group, &request.session, ask.kind());
         return print_json(
             &json!({"id": id, "session": session, "kind": kind, "text": text, "options": options, "number": number, "questions": questions, "danger": danger}),
@@ -89,22 +104,40 @@ fn show(control: &Control, request: &Request, json: bool) -> Result<()> {
         text::tilde(&request.cwd)
     );
     let numbered = |labels: &Vec<String>| match ask {
-        Ask::Questions(_) | Ask::Dialog { .. } => {
-            labels.iter().zip(1..).map(|(label, number)| format!("{number}) {label}")).collect::<Vec<_>>().join("  ")
-        }
+        Ask::Questions(_) | Ask::Dialog { .. } => labels
+            .iter()
+            .zip(1..)
+            .map(|(label, number)| format!("{number}) {label}"))
+            .collect::<Vec<_>>()
+            .join("  "),
         _ => labels.join(" | "),
     };
-    let options: Vec<String> = ask.options().iter().map(|labels| format!("→ {}", numbered(labels))).collect();
-    let lines = text.lines().map(str::to_owned).chain(danger.map(|reason| format!("! {reason}"))).chain(options);
-    print(text::visible(&lines.fold(heading, |all, line| format!("{all}\n    {line}"))))
+    let options: Vec<String> = ask
+        .options()
+        .iter()
+        .map(|labels| format!("→ {}", numbered(labels)))
+        .collect();
+    let lines = text
+        .lines()
+        .map(str::to_owned)
+        .chain(danger.map(|reason| format!("! {reason}")))
+        .chain(options);
+    print(text::visible(
+        &lines.fold(heading, |all, line| format!("{all}\n    {line}")),
+    ))
 }
 
 fn parse(ask: &Ask, words: &[String], text: Option<String>) -> Result<Answer> {
     let lists = ask.options();
     let chosen = |list: usize, word: &str| {
-        let label = word.parse::<usize>().ok().and_then(|number| lists.get(list)?.get(number.checked_sub(1)?));
+        let label = word
+            .parse::<usize>()
+            .ok()
+            .and_then(|number| lists.get(list)?.get(number.checked_sub(1)?));
         label.cloned().ok_or_else(|| {
-            Failure::Usage.because(format!("`{word}` is not allow, session, deny or the number of an option"))
+            Failure::Usage.because(format!(
+                "`{word}` is not allow, session, deny or the number of an option"
+            ))
         })
     };
     let by_label = matches!(ask, Ask::Questions(_) | Ask::Dialog { .. });

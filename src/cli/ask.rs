@@ -61,16 +61,26 @@ fn run(arguments: Arguments) -> Result<()> {
         None => as_shown(&super::read_input(16)?),
     };
     if only_tells || arguments.file.is_some() {
-        control.notify_owner(if only_tells { &question } else { "" }, arguments.file.as_deref())?;
+        control.notify_owner(
+            if only_tells { &question } else { "" },
+            arguments.file.as_deref(),
+        )?;
     }
     if only_tells {
         return Ok(());
     }
     if control.store.poller().is_some() && !control.store.is_in_touch() {
-        super::note("ac-ask: the phone is out of reach for now; `ac-answer` and `ac-top` can answer this too");
+        super::note(
+            "ac-ask: the phone is out of reach for now; `ac-answer` and `ac-top` can answer this too",
+        );
     }
     super::cancel_on_signals(&control)?;
-    match control.ask(&question, &arguments.options, arguments.text, arguments.timeout)? {
+    match control.ask(
+        &question,
+        &arguments.options,
+        arguments.text,
+        arguments.timeout,
+    )? {
         Answer::Picks(picks) => picks.iter().flat_map(|pick| pick.all()).try_for_each(print),
         Answer::Deny(words) => print(words.as_deref().unwrap_or("no")).and(Failure::Failed.err("")),
         Answer::Allow | Answer::AllowSession => print("yes"),
@@ -79,7 +89,13 @@ fn run(arguments: Arguments) -> Result<()> {
 
 /// A build's output without its colours, and with only the last state of each progress bar.
 fn as_shown(output: &str) -> String {
-    let lines: Vec<&str> =
-        output.lines().map(|line| line.rsplit('\r').find(|part| !part.is_empty()).unwrap_or("")).collect();
+    let lines: Vec<&str> = output
+        .lines()
+        .map(|line| {
+            line.rsplit('\r')
+                .find(|part| !part.is_empty())
+                .unwrap_or("")
+        })
+        .collect();
     crate::model::Screen::parse(&lines.join("\n")).text()
 }

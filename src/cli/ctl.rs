@@ -126,10 +126,16 @@ fn run(Arguments { command, json }: Arguments) -> Result<()> {
         Command::Doctor { .. }
             | Command::Log { .. }
             | Command::Uninstall { .. }
-            | Command::Config { action: Some(Setting::Set { .. } | Setting::Path) }
+            | Command::Config {
+                action: Some(Setting::Set { .. } | Setting::Path)
+            }
     );
     let control = super::control().or_else(|error| {
-        if copes { Ok(Control::new(Paths::from_environment(), Config::default())?.as_command()) } else { Err(error) }
+        if copes {
+            Ok(Control::new(Paths::from_environment(), Config::default())?.as_command())
+        } else {
+            Err(error)
+        }
     })?;
     match command {
         Command::Status if json => {
@@ -143,27 +149,52 @@ fn run(Arguments { command, json }: Arguments) -> Result<()> {
         Command::Away { mode: None } => print(if control.store.is_away() { "on" } else { "off" }),
         Command::Config { action } => configure(&control, action, json),
         Command::Hooks { action, agent } => manage_hooks(&control, action, agent.as_deref(), json),
-        Command::Service { action, manager } => manage_service(&control, action, manager.unwrap_or_default(), json),
+        Command::Service { action, manager } => {
+            manage_service(&control, action, manager.unwrap_or_default(), json)
+        }
         Command::Manual { action, into } => {
             let root = into.unwrap_or_else(manual::usual_place);
             match action {
-                Manage::Install => {
-                    manual::install(&root).map(|()| note(format_args!("Installed under {}.", text::tilde(&root))))
-                }
+                Manage::Install => manual::install(&root)
+                    .map(|()| note(format_args!("Installed under {}.", text::tilde(&root)))),
                 Manage::Uninstall => manual::uninstall(&root),
-                Manage::Status => print(if manual::is_installed(&root)? { "installed" } else { "not installed" }),
+                Manage::Status => print(if manual::is_installed(&root)? {
+                    "installed"
+                } else {
+                    "not installed"
+                }),
             }
         }
         Command::Doctor { terminal } => {
-            let checks = if terminal { contract::try_terminal(&control) } else { doctor::examine(&control) };
-            checks.iter().try_for_each(|check| if json { print_json(check) } else { print(check) })?;
-            if checks.iter().all(|check| check.ok) { Ok(()) } else { Failure::Failed.err("") }
+            let checks = if terminal {
+                contract::try_terminal(&control)
+            } else {
+                doctor::examine(&control)
+            };
+            checks.iter().try_for_each(|check| {
+                if json {
+                    print_json(check)
+                } else {
+                    print(check)
+                }
+            })?;
+            if checks.iter().all(|check| check.ok) {
+                Ok(())
+            } else {
+                Failure::Failed.err("")
+            }
         }
         Command::Log { lines } => {
             let journal = control.store.journal();
             journal[journal.len().saturating_sub(lines)..]
                 .iter()
-                .try_for_each(|entry| if json { print_json(entry) } else { print(describe(entry)) })
+                .try_for_each(|entry| {
+                    if json {
+                        print_json(entry)
+                    } else {
+                        print(describe(entry))
+                    }
+                })
         }
         Command::Uninstall { purge } => uninstall(&control, purge),
     }
@@ -172,17 +203,25 @@ fn run(Arguments { command, json }: Arguments) -> Result<()> {
 fn configure(control: &Control, action: Option<Setting>, json: bool) -> Result<()> {
     match action {
         None if json => print_json(&*control.config),
-        None => {
-            print(toml_edit::ser::to_string_pretty(&*control.config).context("cannot print the settings")?.trim_end())
-        }
+        None => print(
+            toml_edit::ser::to_string_pretty(&*control.config)
+                .context("cannot print the settings")?
+                .trim_end(),
+        ),
         Some(Setting::Path) => print(control.paths.config.display()),
-        Some(Setting::Get { key }) => match json!(*control.config).pointer(&format!("/{}", key.replace('.', "/"))) {
-            Some(Value::String(text)) if !json => print(text),
-            Some(value) => print(value),
-            None => Failure::Usage.err(format!("`{key}` is no setting; `ac-ctl config` lists them")),
-        },
+        Some(Setting::Get { key }) => {
+            match json!(*control.config).pointer(&format!("/{}", key.replace('.', "/"))) {
+                Some(Value::String(text)) if !json => print(text),
+                Some(value) => print(value),
+                None => {
+                    Failure::Usage.err(format!("`{key}` is no setting; `ac-ctl config` lists them"))
+                }
+            }
+        }
         Some(Setting::Set { key, value }) => {
-            let mut tries = readings(&value).into_iter().map(|typed| control.set_setting(&key, typed));
+            let mut tries = readings(&value)
+                .into_iter()
+                .map(|typed| control.set_setting(&key, typed));
             let first = tries.next().unwrap_or(Ok(()));
             first.or_else(|error| tries.find(Result::is_ok).unwrap_or(Err(error)))
         }
@@ -191,14 +230,27 @@ fn configure(control: &Control, action: Option<Setting>, json: bool) -> Result<(
 
 /// What was typed as TOML, as a string and as a list: `true` is a boolean for most keys, and a command for some.
 fn readings(typed: &str) -> Vec<toml_edit::Value> {
-    let item = |item: &str| item.parse::<i64>().map_or_else(|_| item.into(), toml_edit::Value::from);
+    let item = |item: &str| {
+        item.parse::<i64>()
+            .map_or_else(|_| item.into(), toml_edit::Value::from)
+    };
     let list = || typed.split(',').map(|word| item(word.trim())).collect();
     let is_list_of_words = !typed.trim().is_empty() && !typed.contains(['[', '"']);
-    typed.parse().ok().into_iter().chain([typed.into()]).chain(is_list_of_words.then(list)).collect()
+    typed
+        .parse()
+        .ok()
+        .into_iter()
+        .chain([typed.into()])
+        .chain(is_list_of_words.then(list))
+        .collect()
 }
 
 fn hooked_agents(control: &Control) -> Vec<&dyn Agent> {
-    control.agents.all().filter(|agent| agent.home(&crate::config::variable).is_some()).collect()
+    control
+        .agents
+        .all()
+        .filter(|agent| agent.home(&crate::config::variable).is_some())
+        .collect()
 }
 
 fn manage_hooks(control: &Control, action: Manage, agent: Option<&str>, json: bool) -> Result<()> {
@@ -211,10 +263,17 @@ fn manage_hooks(control: &Control, action: Manage, agent: Option<&str>, json: bo
     };
     let manage = |agent: &dyn Agent| match action {
         Manage::Install => hooks::install(control, agent).map(note),
-        Manage::Uninstall => hooks::uninstall(control, agent, false).map(|reports| reports.into_iter().for_each(note)),
+        Manage::Uninstall => hooks::uninstall(control, agent, false)
+            .map(|reports| reports.into_iter().for_each(note)),
         Manage::Status => match hooks::standing(control, agent)? {
-            (standing, file) if json => print_json(&json!({"agent": agent.name(), "status": standing, "file": file})),
-            (standing, file) => print(format_args!("{:9} {standing:14} {}", agent.name(), text::tilde(&file))),
+            (standing, file) if json => {
+                print_json(&json!({"agent": agent.name(), "status": standing, "file": file}))
+            }
+            (standing, file) => print(format_args!(
+                "{:9} {standing:14} {}",
+                agent.name(),
+                text::tilde(&file)
+            )),
         },
     };
     // One agent's broken file does not stop the others.
@@ -224,7 +283,9 @@ fn manage_hooks(control: &Control, action: Manage, agent: Option<&str>, json: bo
 fn manage_service(control: &Control, action: Manage, manager: Manager, json: bool) -> Result<()> {
     match action {
         Manage::Install => manager.install(control).map(note),
-        Manage::Uninstall => manager.uninstall(control).map(|report| report.into_iter().for_each(note)),
+        Manage::Uninstall => manager
+            .uninstall(control)
+            .map(|report| report.into_iter().for_each(note)),
         Manage::Status => {
             let status = if !manager.file().exists() {
                 "not installed"
@@ -233,24 +294,42 @@ fn manage_service(control: &Control, action: Manage, manager: Manager, json: boo
             } else {
                 "stopped"
             };
-            if json { print_json(&json!({"status": status, "file": manager.file()})) } else { print(status) }
+            if json {
+                print_json(&json!({"status": status, "file": manager.file()}))
+            } else {
+                print(status)
+            }
         }
     }
 }
 
 fn uninstall(control: &Control, purge: bool) -> Result<()> {
     control.may(Right::Configure, None)?;
-    let service = Manager::default().uninstall(control).map(|report| report.into_iter().for_each(note));
+    let service = Manager::default()
+        .uninstall(control)
+        .map(|report| report.into_iter().for_each(note));
     if let Some(poller) = control.store.poller() {
-        return service.and(Failure::Failed.err(format!("ac-poll is running (pid {}); stop it first", poller.pid)));
+        return service.and(Failure::Failed.err(format!(
+            "ac-poll is running (pid {}); stop it first",
+            poller.pid
+        )));
     }
-    let unhook = |agent| hooks::uninstall(control, agent, true).map(|reports| reports.into_iter().for_each(note));
+    let unhook = |agent| {
+        hooks::uninstall(control, agent, true).map(|reports| reports.into_iter().for_each(note))
+    };
     let unhooked: Vec<_> = hooked_agents(control).into_iter().map(unhook).collect();
     let pages = manual::uninstall(&manual::usual_place());
     // Only ac-poll can reach the keyring. It says so itself if there is none.
-    let _ = Process::new(install::sibling("ac-poll")?).args(control.paths.pinned()).arg("forget").status();
-    let left: Vec<String> =
-        unhooked.into_iter().chain([service, pages]).filter_map(Result::err).map(|error| error.message).collect();
+    let _ = Process::new(install::sibling("ac-poll")?)
+        .args(control.paths.pinned())
+        .arg("forget")
+        .status();
+    let left: Vec<String> = unhooked
+        .into_iter()
+        .chain([service, pages])
+        .filter_map(Result::err)
+        .map(|error| error.message)
+        .collect();
     if !left.is_empty() {
         // The state holds the copies from which agents' files are restored.
         return Failure::Failed.err(format!(
@@ -260,18 +339,35 @@ fn uninstall(control: &Control, purge: bool) -> Result<()> {
     }
     let Paths { config, state } = &*control.paths;
     if !purge {
-        note(format_args!("{} and {} are kept; --purge deletes them.", text::tilde(config), text::tilde(state)));
+        note(format_args!(
+            "{} and {} are kept; --purge deletes them.",
+            text::tilde(config),
+            text::tilde(state)
+        ));
         return Ok(());
     }
-    let _ = std::fs::remove_file(config).and_then(|()| config.parent().map_or(Ok(()), std::fs::remove_dir));
+    let _ = std::fs::remove_file(config)
+        .and_then(|()| config.parent().map_or(Ok(()), std::fs::remove_dir));
     std::fs::remove_dir_all(state).context(format_args!("cannot delete {}", state.display()))
 }
 
 fn describe(entry: &Entry) -> String {
     let what = match &entry.what {
-        Logged::Asked { request, kind, summary } => format!("{request} asked ({kind}): {summary}"),
-        Logged::Closed { request, outcome, by: Some(by) } => format!("{request} {outcome}, by {by}"),
-        Logged::Closed { request, outcome, by: None } => format!("{request} {outcome}"),
+        Logged::Asked {
+            request,
+            kind,
+            summary,
+        } => format!("{request} asked ({kind}): {summary}"),
+        Logged::Closed {
+            request,
+            outcome,
+            by: Some(by),
+        } => format!("{request} {outcome}, by {by}"),
+        Logged::Closed {
+            request,
+            outcome,
+            by: None,
+        } => format!("{request} {outcome}"),
         Logged::Acted { action, by } => format!("{by} {action}"),
         Logged::Problem { message } => format!("problem: {message}"),
     };

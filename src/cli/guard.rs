@@ -53,10 +53,14 @@ fn run(arguments: Arguments) -> Result<()> {
         paths: Vec::new(),
     };
     if arguments.hook {
-        let event: Value =
-            super::read_input(24).ok().and_then(|input| serde_json::from_str(&input).ok()).unwrap_or_default();
+        let event: Value = super::read_input(24)
+            .ok()
+            .and_then(|input| serde_json::from_str(&input).ok())
+            .unwrap_or_default();
         let cwd = event["cwd"].as_str().map_or(cwd, PathBuf::from);
-        let command = event["tool_input"]["command"].as_str().filter(|_| event["tool_name"] != "apply_patch");
+        let command = event["tool_input"]["command"]
+            .as_str()
+            .filter(|_| event["tool_name"] != "apply_patch");
         let Some(verdict) = command
             .map(|line| guard::judge(line, &Place::at(&cwd)))
             .filter(|verdict| verdict.grade == Grade::Catastrophic)
@@ -69,8 +73,19 @@ fn run(arguments: Arguments) -> Result<()> {
     }
     let line = arguments.command.map_or_else(|| super::read_input(1), Ok);
     let verdict = line.map_or_else(too_long, |line| {
-        guard::judge(&line.trim_start_matches('\u{feff}').replace("\r\n", "\n"), &Place::at(&cwd))
+        guard::judge(
+            &line.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
+            &Place::at(&cwd),
+        )
     });
-    if arguments.json { print_json(&verdict) } else { print(format_args!("{}: {}", verdict.grade, verdict.reason)) }?;
-    if verdict.grade == Grade::Catastrophic { Failure::Held.err("") } else { Ok(()) }
+    if arguments.json {
+        print_json(&verdict)
+    } else {
+        print(format_args!("{}: {}", verdict.grade, verdict.reason))
+    }?;
+    if verdict.grade == Grade::Catastrophic {
+        Failure::Held.err("")
+    } else {
+        Ok(())
+    }
 }

@@ -49,17 +49,24 @@ pub fn main() -> ExitCode {
 fn run(arguments: Arguments) {
     let paths = arguments.location.paths();
     let config = Config::load(&paths.config);
-    let Ok(control) = Control::new(paths, config.clone().unwrap_or_default()) else { return };
+    let Ok(control) = Control::new(paths, config.clone().unwrap_or_default()) else {
+        return;
+    };
     super::take_token(&control.config);
     if let Err(error) = answer(&control, &arguments.agent, config.is_ok()) {
-        control.store.log_problem(format_args!("ac-hook {}: {error}", arguments.agent));
+        control
+            .store
+            .log_problem(format_args!("ac-hook {}: {error}", arguments.agent));
     }
 }
 
 fn answer(control: &Control, agent: &str, has_settings: bool) -> Result<()> {
     let input = super::read_input(LARGEST_MIB).inspect_err(|_| {
         // The agent must not be left writing to a closed pipe.
-        let _ = std::io::copy(&mut std::io::Read::take(std::io::stdin(), 1 << 30), &mut std::io::sink());
+        let _ = std::io::copy(
+            &mut std::io::Read::take(std::io::stdin(), 1 << 30),
+            &mut std::io::sink(),
+        );
     })?;
     if input.len() > MOST_VALUES && count_values(&input) > MOST_VALUES {
         return Failure::Usage.err(format!("the event holds over {MOST_VALUES} values"));
@@ -67,7 +74,11 @@ fn answer(control: &Control, agent: &str, has_settings: bool) -> Result<()> {
     let payload: Value = serde_json::from_str(&input).context("the event is not JSON")?;
     drop(input);
     super::cancel_on_signals(control)?;
-    let control = if has_settings { control.clone() } else { control.without_settings() };
+    let control = if has_settings {
+        control.clone()
+    } else {
+        control.without_settings()
+    };
     match control.hook(control.agents.named(agent)?, &payload)? {
         Value::Null => Ok(()),
         reply => super::print(reply),

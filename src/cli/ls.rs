@@ -45,26 +45,52 @@ fn run(arguments: Arguments) -> Result<()> {
     let mut known: Option<HashMap<SessionId, Session>> = None;
     loop {
         let mut survey = control.list()?;
-        survey.sessions.retain(|session| !arguments.agents || session.agent.is_some());
+        survey
+            .sessions
+            .retain(|session| !arguments.agents || session.agent.is_some());
         let is_first = known.is_none();
         let mut before = known
-            .replace(survey.sessions.iter().map(|session| (session.id.clone(), session.clone())).collect())
+            .replace(
+                survey
+                    .sessions
+                    .iter()
+                    .map(|session| (session.id.clone(), session.clone()))
+                    .collect(),
+            )
             .unwrap_or_default();
-        let is_changed =
-            |session: &&Session| before.remove(&session.id).is_none_or(|old| Summary::of(&old) != Summary::of(session));
-        let mut rows: Vec<(&Session, bool)> =
-            survey.sessions.iter().filter(is_changed).map(|session| (session, false)).collect();
+        let is_changed = |session: &&Session| {
+            before
+                .remove(&session.id)
+                .is_none_or(|old| Summary::of(&old) != Summary::of(session))
+        };
+        let mut rows: Vec<(&Session, bool)> = survey
+            .sessions
+            .iter()
+            .filter(is_changed)
+            .map(|session| (session, false))
+            .collect();
         rows.extend(before.values().map(|session| (session, true)));
 
         if is_first {
-            survey.problems.iter().for_each(|problem| note(format_args!("ac-ls: {problem}")));
+            survey
+                .problems
+                .iter()
+                .for_each(|problem| note(format_args!("ac-ls: {problem}")));
         }
-        let lines = if arguments.json { rows.iter().map(json).collect() } else { table(&rows, is_first) };
+        let lines = if arguments.json {
+            rows.iter().map(json).collect()
+        } else {
+            table(&rows, is_first)
+        };
         if !lines.is_empty() {
             print(lines.join("\n"))?;
         }
         // With no event asked for, only the reader's going ends this pause early.
-        if !arguments.follow || poll(&mut [PollFd::new(std::io::stdout().as_fd(), PollFlags::empty())], 300u16) == Ok(1)
+        if !arguments.follow
+            || poll(
+                &mut [PollFd::new(std::io::stdout().as_fd(), PollFlags::empty())],
+                300u16,
+            ) == Ok(1)
         {
             return Ok(());
         }
@@ -81,23 +107,51 @@ fn json((session, ended): &(&Session, bool)) -> String {
 
 fn table(rows: &[(&Session, bool)], with_heading: bool) -> Vec<String> {
     let cells = |(session, ended): &(&Session, bool)| {
-        let client = session.driven_by.as_ref().map(|client| format!("  (driven by {})", client.name));
-        let client = client.or(session.disconnected.then(|| "  (clients shut out)".into())).unwrap_or_default();
+        let client = session
+            .driven_by
+            .as_ref()
+            .map(|client| format!("  (driven by {})", client.name));
+        let client = client
+            .or(session.disconnected.then(|| "  (clients shut out)".into()))
+            .unwrap_or_default();
         [
             session.number.to_string(),
             session.name(),
-            session.agent.as_ref().map_or("-".into(), ToString::to_string),
-            if *ended { "ended".into() } else { session.state.to_string() },
+            session
+                .agent
+                .as_ref()
+                .map_or("-".into(), ToString::to_string),
+            if *ended {
+                "ended".into()
+            } else {
+                session.state.to_string()
+            },
             span(session.since.elapsed()),
-            session.pane.as_ref().map_or("-".into(), |pane| pane.tty_name()),
+            session
+                .pane
+                .as_ref()
+                .map_or("-".into(), |pane| pane.tty_name()),
             text::brief(&text::tilde(&session.cwd), 200) + &client,
         ]
     };
-    let heading = (with_heading && !rows.is_empty())
-        .then(|| (["N", "NAME", "AGENT", "STATE", "FOR", "TTY", "DIRECTORY"].map(String::from), State::Idle));
-    let all: Vec<_> = heading.into_iter().chain(rows.iter().map(|row| (cells(row), row.0.state))).collect();
-    let widths: Vec<usize> =
-        (0..7).map(|column| all.iter().map(|(cells, _)| cells[column].width()).max().unwrap_or(0)).collect();
+    let heading = (with_heading && !rows.is_empty()).then(|| {
+        (
+            ["N", "NAME", "AGENT", "STATE", "FOR", "TTY", "DIRECTORY"].map(String::from),
+            State::Idle,
+        )
+    });
+    let all: Vec<_> = heading
+        .into_iter()
+        .chain(rows.iter().map(|row| (cells(row), row.0.state)))
+        .collect();
+    let widths: Vec<usize> = (0..7)
+        .map(|column| {
+            all.iter()
+                .map(|(cells, _)| cells[column].width())
+                .max()
+                .unwrap_or(0)
+        })
+        .collect();
     let colored = super::has_color();
     let line = |(cells, state): &([String; 7], State)| {
         let padded: String = cells

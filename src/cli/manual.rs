@@ -21,7 +21,9 @@ pub struct Page {
 }
 
 fn commands() -> [Command; 14] {
-    use super::{anchor, answer, ask, ctl, guard, hook, ls, poll, screen, send, serve, tab, top, wait};
+    use super::{
+        anchor, answer, ask, ctl, guard, hook, ls, poll, screen, send, serve, tab, top, wait,
+    };
     [
         anchor::Arguments::command(),
         answer::Arguments::command(),
@@ -41,16 +43,35 @@ fn commands() -> [Command; 14] {
 }
 
 pub fn pages() -> Result<Vec<Page>> {
-    let mut pages =
-        vec![Page { kept: "man/ac-tools.7".into(), installed: "man/man7/ac-tools.7".into(), text: OVERVIEW.into() }];
+    let mut pages = vec![Page {
+        kept: "man/ac-tools.7".into(),
+        installed: "man/man7/ac-tools.7".into(),
+        text: OVERVIEW.into(),
+    }];
     for mut command in commands() {
         let name = command.get_name().to_owned();
         let text = man_page(&command).context("cannot render a man page")?;
-        pages.push(Page { kept: format!("man/{name}.1"), installed: format!("man/man1/{name}.1"), text });
+        pages.push(Page {
+            kept: format!("man/{name}.1"),
+            installed: format!("man/man1/{name}.1"),
+            text,
+        });
         for (shell, kept, installed) in [
-            (Shell::Bash, format!("{name}.bash"), format!("bash-completion/completions/{name}")),
-            (Shell::Zsh, format!("_{name}"), format!("zsh/site-functions/_{name}")),
-            (Shell::Fish, format!("{name}.fish"), format!("fish/vendor_completions.d/{name}.fish")),
+            (
+                Shell::Bash,
+                format!("{name}.bash"),
+                format!("bash-completion/completions/{name}"),
+            ),
+            (
+                Shell::Zsh,
+                format!("_{name}"),
+                format!("zsh/site-functions/_{name}"),
+            ),
+            (
+                Shell::Fish,
+                format!("{name}.fish"),
+                format!("fish/vendor_completions.d/{name}.fish"),
+            ),
         ] {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut command, &name, &mut script);
@@ -80,27 +101,55 @@ fn man_page(command: &Command) -> std::io::Result<String> {
     man.render_options_section(&mut page)?;
     let mut page = String::from_utf8_lossy(&page).into_owned();
 
-    let mut pending: Vec<(String, Command)> =
-        command.get_subcommands().map(|sub| (command.get_name().to_owned(), sub.clone())).collect();
-    page += if pending.is_empty() { "" } else { ".SH COMMANDS\n" };
+    let mut pending: Vec<(String, Command)> = command
+        .get_subcommands()
+        .map(|sub| (command.get_name().to_owned(), sub.clone()))
+        .collect();
+    page += if pending.is_empty() {
+        ""
+    } else {
+        ".SH COMMANDS\n"
+    };
     while !pending.is_empty() {
         let (parent, sub) = pending.remove(0);
         let name = format!("{parent} {}", sub.get_name());
         let template = "{about}\n{usage}\n{positionals}\n{options}";
-        let help =
-            sub.clone().bin_name(&name).disable_help_flag(true).help_template(template).render_help().to_string();
-        let lines: Vec<&str> = help.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+        let help = sub
+            .clone()
+            .bin_name(&name)
+            .disable_help_flag(true)
+            .help_template(template)
+            .render_help()
+            .to_string();
+        let lines: Vec<&str> = help
+            .lines()
+            .map(str::trim_end)
+            .filter(|line| !line.is_empty())
+            .collect();
         page += &format!(
             ".SS {}\n{}.\n.PP\n.nf\n{}\n.fi\n",
             escaped(&name),
             escaped(lines[0]),
             escaped(&lines[1..].join("\n"))
         );
-        pending.splice(..0, sub.get_subcommands().map(|inner| (name.clone(), inner.clone())));
+        pending.splice(
+            ..0,
+            sub.get_subcommands()
+                .map(|inner| (name.clone(), inner.clone())),
+        );
     }
-    for section in command.get_after_long_help().map(ToString::to_string).unwrap_or_default().split("\n\n") {
+    for section in command
+        .get_after_long_help()
+        .map(ToString::to_string)
+        .unwrap_or_default()
+        .split("\n\n")
+    {
         let (title, body) = section.split_once(":\n").unwrap_or_default();
-        page += &format!(".SH {}\n.nf\n{}\n.fi\n", title.to_uppercase(), escaped(body));
+        page += &format!(
+            ".SH {}\n.nf\n{}\n.fi\n",
+            title.to_uppercase(),
+            escaped(body)
+        );
     }
     Ok(tidy(&(page + ".SH SEE ALSO\n.BR ac\\-tools (7)\n")))
 }
@@ -112,22 +161,26 @@ fn tidy(page: &str) -> String {
         verbatim = (verbatim || line == ".nf") && line != ".fi";
         let is_break = |line: &str| matches!(line, "" | ".br" | ".PP");
         let is_repeat = (is_break(line) && lines.last().is_some_and(|last| is_break(last)))
-            || (line.starts_with(".i") || line.starts_with(".el")) && lines.iter().any(|old| old == line);
+            || (line.starts_with(".i") || line.starts_with(".el"))
+                && lines.iter().any(|old| old == line);
         if matches!(line, ".SH" | ".TP") || line.starts_with(".SH ") {
             lines.pop_if(|last| is_break(last));
         }
         match line {
             _ if is_repeat || line.is_empty() => {}
-            _ if verbatim || line.starts_with('.') || line.starts_with("\\fB") || line.starts_with(['[', '<']) => {
+            _ if verbatim
+                || line.starts_with('.')
+                || line.starts_with("\\fB")
+                || line.starts_with(['[', '<']) =>
+            {
                 lines.push(line.into())
             }
             _ => {
                 let mut wrapped = vec![String::new()];
                 for word in line.split(' ') {
-                    match wrapped
-                        .last_mut()
-                        .filter(|last| last.len() + word.len() < 78 || word.starts_with(['.', '\'']))
-                    {
+                    match wrapped.last_mut().filter(|last| {
+                        last.len() + word.len() < 78 || word.starts_with(['.', '\''])
+                    }) {
                         Some(last) => *last = format!("{last} {word}").trim_start().into(),
                         None => wrapped.push(word.into()),
                     }
@@ -146,16 +199,26 @@ pub fn usual_place() -> PathBuf {
 pub fn install(root: &Path) -> Result<()> {
     pages()?.into_iter().try_for_each(|page| {
         let path = root.join(page.installed);
-        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, page.text));
+        let written = path
+            .parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .and_then(|()| fs::write(&path, page.text));
         written.context(format_args!("cannot write {}", path.display()))
     })
 }
 
 pub fn uninstall(root: &Path) -> Result<()> {
-    let mut present = pages()?.into_iter().map(|page| root.join(page.installed)).filter(|path| path.exists());
-    present.try_for_each(|path| fs::remove_file(&path).context(format_args!("cannot remove {}", path.display())))
+    let mut present = pages()?
+        .into_iter()
+        .map(|page| root.join(page.installed))
+        .filter(|path| path.exists());
+    present.try_for_each(|path| {
+        fs::remove_file(&path).context(format_args!("cannot remove {}", path.display()))
+    })
 }
 
 pub fn is_installed(root: &Path) -> Result<bool> {
-    Ok(pages()?.iter().all(|page| root.join(&page.installed).exists()))
+    Ok(pages()?
+        .iter()
+        .all(|page| root.join(&page.installed).exists()))
 }

@@ -54,7 +54,9 @@ impl Location {
 
 /// Parses the arguments, runs the command, and turns a failure into a message and an exit code.
 fn execute<A: Parser>(command: impl FnOnce(A) -> Result<()>) -> ExitCode {
-    let Err(error) = command(A::parse()) else { return ExitCode::SUCCESS };
+    let Err(error) = command(A::parse()) else {
+        return ExitCode::SUCCESS;
+    };
     if !error.message.is_empty() {
         let hint = match error.kind {
             Failure::Held => " It is held; --force at the desk lets it through.",
@@ -84,8 +86,12 @@ fn control() -> Result<Control> {
 
 /// Lets a wait end in good order on a signal.
 fn cancel_on_signals(control: &Control) -> Result<()> {
-    let register = |signal| signal_hook::flag::register(signal, control.cancelled.clone()).map(drop);
-    [SIGTERM, SIGINT, SIGHUP].into_iter().try_for_each(register).context("cannot watch for signals")
+    let register =
+        |signal| signal_hook::flag::register(signal, control.cancelled.clone()).map(drop);
+    [SIGTERM, SIGINT, SIGHUP]
+        .into_iter()
+        .try_for_each(register)
+        .context("cannot watch for signals")
 }
 
 fn write_out(bytes: &[u8]) -> Result<()> {
@@ -109,17 +115,22 @@ fn note(line: impl Display) {
 }
 
 fn has_color() -> bool {
-    std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    std::io::stdout().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 /// Reading stops at the limit, so that endless input is refused at once.
 fn read_input(mebibytes: u64) -> Result<String> {
     let mut bytes = Vec::new();
-    std::io::stdin().take((mebibytes << 20) + 1).read_to_end(&mut bytes).context("cannot read the input")?;
+    std::io::stdin()
+        .take((mebibytes << 20) + 1)
+        .read_to_end(&mut bytes)
+        .context("cannot read the input")?;
     if bytes.len() as u64 > mebibytes << 20 {
         return Failure::Usage.err(format!("the input is over {mebibytes} MiB"));
     }
-    Ok(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
 }
 
 fn seconds(text: &str) -> std::result::Result<Duration, &'static str> {

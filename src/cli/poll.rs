@@ -63,28 +63,47 @@ pub fn main() -> ExitCode {
 fn run(arguments: Arguments) -> Result<()> {
     let paths = arguments.location.paths();
     let is_leaving = matches!(arguments.command, Some(Command::Forget));
-    let config =
-        Config::load(&paths.config).or_else(|error| if is_leaving { Ok(Config::default()) } else { Err(error) })?;
+    let config = Config::load(&paths.config).or_else(|error| {
+        if is_leaving {
+            Ok(Config::default())
+        } else {
+            Err(error)
+        }
+    })?;
     let token = super::take_token(&config)
         .map(|text| Token::new(&text).context(format_args!("${}", config.telegram.token_env)));
     let is_first_run = !paths.config.exists() && std::io::stdin().is_terminal();
     let control = Control::new(paths, config)?;
-    if !matches!(arguments.command, None | Some(Command::Passphrase { action: Passphrase::Status })) {
+    if !matches!(
+        arguments.command,
+        None | Some(Command::Passphrase {
+            action: Passphrase::Status
+        })
+    ) {
         control.as_command().may(Right::Configure, None)?;
     }
-    let (secrets, token) = (Secrets(&control), token.transpose()?.map(|token| (token, "the environment")));
+    let (secrets, token) = (
+        Secrets(&control),
+        token.transpose()?.map(|token| (token, "the environment")),
+    );
     match arguments.command {
         None if !is_first_run => poll::run(&control, poll::claim(&control)?, token),
         None | Some(Command::Setup) => set_up(&control, token, arguments.command.is_none()),
-        Some(Command::Passphrase { action: Passphrase::Set }) => {
-            setup::set_passphrase(&control).map(|()| note("The passphrase is set."))
-        }
-        Some(Command::Passphrase { action: Passphrase::Clear }) => {
-            secrets.clear_passphrase().map(|()| note("No passphrase is set now."))
-        }
-        Some(Command::Passphrase { action: Passphrase::Status }) => {
-            print(if secrets.passphrase()?.is_some() { "set" } else { "not set" })
-        }
+        Some(Command::Passphrase {
+            action: Passphrase::Set,
+        }) => setup::set_passphrase(&control).map(|()| note("The passphrase is set.")),
+        Some(Command::Passphrase {
+            action: Passphrase::Clear,
+        }) => secrets
+            .clear_passphrase()
+            .map(|()| note("No passphrase is set now.")),
+        Some(Command::Passphrase {
+            action: Passphrase::Status,
+        }) => print(if secrets.passphrase()?.is_some() {
+            "set"
+        } else {
+            "not set"
+        }),
         Some(Command::Forget) => secrets.clear_passphrase().and(secrets.forget_token()),
     }
 }

@@ -58,17 +58,26 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: Arguments) -> Result<()> {
     if let Some(agent) = &arguments.classify {
-        return classify(agent, arguments.now.map_or_else(Time::now, Time::from), arguments.json);
+        return classify(
+            agent,
+            arguments.now.map_or_else(Time::now, Time::from),
+            arguments.json,
+        );
     }
     let control = super::control()?;
     let session = control.find(&arguments.target.unwrap_or_default())?;
     let screen = control.screen(&session, arguments.lines)?;
-    let text = || if arguments.ansi { screen.ansi() } else { screen.text() };
+    let text = || {
+        if arguments.ansi {
+            screen.ansi()
+        } else {
+            screen.text()
+        }
+    };
     match arguments.png {
         Some(file) if file.as_os_str() == "-" => super::write_out(&picture::png(&screen)?),
-        Some(file) => {
-            std::fs::write(&file, picture::png(&screen)?).context(format_args!("cannot write {}", file.display()))
-        }
+        Some(file) => std::fs::write(&file, picture::png(&screen)?)
+            .context(format_args!("cannot write {}", file.display())),
         None if arguments.json => print_json(&json!({"id": session.id, "text": text()})),
         None => print(text()),
     }
@@ -83,9 +92,20 @@ fn classify(name: &str, now: Time, json: bool) -> Result<()> {
         super::note(format_args!("rule: {}", reading.rule));
         return print(reading.state);
     }
-    let options: Vec<&str> =
-        reading.dialog.iter().flat_map(|dialog| &dialog.choices).map(|choice| choice.label.as_str()).collect();
-    let limit = reading.trouble.as_ref().filter(|_| reading.state == State::Limited);
-    let resets_at = limit.and_then(|words| agent::reset_time(words, &now.local())).map(Time::rfc3339);
-    print_json(&json!({"state": reading.state, "rule": reading.rule, "options": options, "resets_at": resets_at}))
+    let options: Vec<&str> = reading
+        .dialog
+        .iter()
+        .flat_map(|dialog| &dialog.choices)
+        .map(|choice| choice.label.as_str())
+        .collect();
+    let limit = reading
+        .trouble
+        .as_ref()
+        .filter(|_| reading.state == State::Limited);
+    let resets_at = limit
+        .and_then(|words| agent::reset_time(words, &now.local()))
+        .map(Time::rfc3339);
+    print_json(
+        &json!({"state": reading.state, "rule": reading.rule, "options": options, "resets_at": resets_at}),
+    )
 }

@@ -42,7 +42,12 @@ pub struct Arguments {
     #[arg(long, conflicts_with_all = ["run", "wait"])]
     no_enter: bool,
     /// Press keys, after any text: one character, ctrl-LETTER, or enter escape tab shift-tab backspace space up down left right
-    #[arg(long, value_name = "KEY,...", conflicts_with = "run", allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "KEY,...",
+        conflicts_with = "run",
+        allow_hyphen_values = true
+    )]
     keys: Option<String>,
     /// Run it in a shell, and print its output when it ends or waits for input
     #[arg(long)]
@@ -79,25 +84,43 @@ pub fn main() -> ExitCode {
 }
 
 fn send(control: &Control, session: &Session, arguments: &Arguments) -> Result<()> {
-    let (consent, patience) = (Consent::forced(arguments.force), arguments.timeout.unwrap_or(Duration::MAX));
+    let (consent, patience) = (
+        Consent::forced(arguments.force),
+        arguments.timeout.unwrap_or(Duration::MAX),
+    );
     let keys = arguments.keys.as_deref().map(Key::list).transpose()?;
-    let words =
-        if arguments.text.is_none() && keys.is_none() { Some(super::read_input(1)?) } else { arguments.text.clone() };
-    let text = words.map(|text| Text { text, enter: !arguments.no_enter && keys.is_none(), consent });
+    let words = if arguments.text.is_none() && keys.is_none() {
+        Some(super::read_input(1)?)
+    } else {
+        arguments.text.clone()
+    };
+    let text = words.map(|text| Text {
+        text,
+        enter: !arguments.no_enter && keys.is_none(),
+        consent,
+    });
     super::cancel_on_signals(control)?;
     if let Some(text) = text.as_ref().filter(|_| arguments.run) {
         return run(control, session, text, patience, arguments);
     }
-    let typed = text.map(|text| control.send(session, &text)).transpose()?.unwrap_or(Sent::new(Delivery::Typed));
+    let typed = text
+        .map(|text| control.send(session, &text))
+        .transpose()?
+        .unwrap_or(Sent::new(Delivery::Typed));
     let sent = match keys.filter(|_| typed.outcome == Delivery::Typed) {
         Some(keys) => control.press(session, &keys, consent)?,
         None => typed,
     };
-    let waited =
-        (arguments.wait && sent.outcome != Delivery::Unknown).then(|| control.wait(session, Until::TurnEnds, patience));
-    let state = waited.as_ref().and_then(|waited| waited.as_ref().ok()).map(|(session, _)| session.state);
+    let waited = (arguments.wait && sent.outcome != Delivery::Unknown)
+        .then(|| control.wait(session, Until::TurnEnds, patience));
+    let state = waited
+        .as_ref()
+        .and_then(|waited| waited.as_ref().ok())
+        .map(|(session, _)| session.state);
     if arguments.json {
-        print_json(&json!({"outcome": sent.outcome, "reason": sent.reason, "guard": sent.guard, "state": state}))?;
+        print_json(
+            &json!({"outcome": sent.outcome, "reason": sent.reason, "guard": sent.guard, "state": state}),
+        )?;
     } else {
         sent.notes().into_iter().for_each(note);
         print(state.map_or(sent.outcome.to_string(), |state| state.to_string()))?;
@@ -113,22 +136,43 @@ fn send(control: &Control, session: &Session, arguments: &Arguments) -> Result<(
     }
 }
 
-fn run(control: &Control, session: &Session, text: &Text, patience: Duration, arguments: &Arguments) -> Result<()> {
-    let ran =
-        control.run(session, &Run { text, patience, lines: None, status: arguments.status, still_running: &|| {} })?;
+fn run(
+    control: &Control,
+    session: &Session,
+    text: &Text,
+    patience: Duration,
+    arguments: &Arguments,
+) -> Result<()> {
+    let ran = control.run(
+        session,
+        &Run {
+            text,
+            patience,
+            lines: None,
+            status: arguments.status,
+            still_running: &|| {},
+        },
+    )?;
     if arguments.json {
         print_json(&ran)?;
     } else {
         ran.sent.notes().into_iter().for_each(note);
-        (ran.omitted > 0)
-            .then(|| note(format_args!("({} earlier lines are left out: terminal.run_result_lines)", ran.omitted)));
-        (!ran.output.is_empty()).then(|| print(&ran.output)).transpose()?;
+        (ran.omitted > 0).then(|| {
+            note(format_args!(
+                "({} earlier lines are left out: terminal.run_result_lines)",
+                ran.omitted
+            ))
+        });
+        (!ran.output.is_empty())
+            .then(|| print(&ran.output))
+            .transpose()?;
         match (ran.ending, ran.status) {
             (Ending::AwaitingInput, _) => note("(it is waiting for input)"),
             (Ending::Running, _) => note("(it is still running)"),
-            (Ending::Finished, status) if arguments.status => {
-                note(format_args!("exit status {}", status.map_or("unknown".into(), |code| code.to_string())))
-            }
+            (Ending::Finished, status) if arguments.status => note(format_args!(
+                "exit status {}",
+                status.map_or("unknown".into(), |code| code.to_string())
+            )),
             (Ending::Finished, _) => {}
         }
     }

@@ -49,14 +49,22 @@ fn run(arguments: Arguments) -> Result<()> {
         note("The token is new, and the old one no longer works.");
     }
     if !arguments.http {
-        return if arguments.rotate_token { Ok(()) } else { stdio::serve(&control) };
+        return if arguments.rotate_token {
+            Ok(())
+        } else {
+            stdio::serve(&control)
+        };
     }
-    http::serve(&control, arguments.port.unwrap_or(control.config.api.port), |url| {
-        // The token is not printed: a pane can be read from the phone.
-        let file = text::quoted(&control.store.root().join("api.json").to_string_lossy());
-        note(format_args!("Serving {url}. To use it from Claude Code:"));
-        note(format_args!(
-            "  claude mcp add --transport http ac-tools {url}/mcp --header \"Authorization: Bearer $(cut -d'\"' -f4 {file})\""
-        ));
-    })
+    http::serve(
+        &control,
+        arguments.port.unwrap_or(control.config.api.port),
+        |url| {
+            // The token is not printed: a pane can be read from the phone.
+            let file = text::quoted(&control.store.root().join("api.json").to_string_lossy());
+            note(format_args!("Serving {url}. To use it from Claude Code:"));
+            note(format_args!(
+                "  claude mcp add --transport http ac-tools {url}/mcp --header \"Authorization: Bearer $(cut -d'\"' -f4 {file})\""
+            ));
+        },
+    )
 }

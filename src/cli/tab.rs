@@ -57,7 +57,10 @@ enum Command {
     /// Name a session; an empty name gives the default back
     Rename { target: String, name: String },
     /// Print or set a note that clients can read and cannot change
-    Memo { target: String, text: Option<String> },
+    Memo {
+        target: String,
+        text: Option<String>,
+    },
     /// Shut clients out of a session; a client merely lets go of it
     Release {
         target: String,
@@ -88,25 +91,60 @@ fn run(arguments: Arguments) -> Result<()> {
     let control = super::control()?;
     match arguments.command {
         Command::New { place, start } => open(&control, &start, place.as_deref(), None, false),
-        Command::Split { target, vertical, start } => {
-            open(&control, &start, None, Some(&control.find(&target)?), vertical)
-        }
+        Command::Split {
+            target,
+            vertical,
+            start,
+        } => open(
+            &control,
+            &start,
+            None,
+            Some(&control.find(&target)?),
+            vertical,
+        ),
         Command::Focus { target } => control.focus(&control.find(&target)?),
         Command::Close { target } => control.close(&control.find(&target)?),
         Command::Rename { target, name } => control.rename(&control.find(&target)?, &name),
-        Command::Memo { target, text: Some(text) } => control.set_memo(&control.find(&target)?, &text),
+        Command::Memo {
+            target,
+            text: Some(text),
+        } => control.set_memo(&control.find(&target)?, &text),
         Command::Memo { target, text: None } => control.find(&target)?.memo.map_or(Ok(()), print),
-        Command::Release { target, allow } => control.release_session(&control.find(&target)?, allow),
+        Command::Release { target, allow } => {
+            control.release_session(&control.find(&target)?, allow)
+        }
     }
 }
 
-fn open(control: &Control, start: &Start, place: Option<&str>, beside: Option<&Session>, vertical: bool) -> Result<()> {
-    let (template, prompt, name) = (start.template.as_deref(), start.prompt.as_deref(), start.name.as_deref());
-    let opened = control.open(&NewTab { place, template, prompt, name, beside, vertical })?;
+fn open(
+    control: &Control,
+    start: &Start,
+    place: Option<&str>,
+    beside: Option<&Session>,
+    vertical: bool,
+) -> Result<()> {
+    let (template, prompt, name) = (
+        start.template.as_deref(),
+        start.prompt.as_deref(),
+        start.name.as_deref(),
+    );
+    let opened = control.open(&NewTab {
+        place,
+        template,
+        prompt,
+        name,
+        beside,
+        vertical,
+    })?;
     print(opened.session.id)?;
-    let Some(sent) = opened.prompted.transpose()? else { return Ok(()) };
+    let Some(sent) = opened.prompted.transpose()? else {
+        return Ok(());
+    };
     if sent.outcome == Delivery::Unknown {
-        return Failure::Failed.err(format!("{}; look with `ac-screen`", sent.notes().join("; ")));
+        return Failure::Failed.err(format!(
+            "{}; look with `ac-screen`",
+            sent.notes().join("; ")
+        ));
     }
     sent.notes().into_iter().for_each(note);
     Ok(())

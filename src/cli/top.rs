@@ -32,7 +32,8 @@ pub fn main() -> ExitCode {
         }
         let control = super::control()?;
         super::cancel_on_signals(&control)?;
-        signal_hook::flag::register(SIGQUIT, control.cancelled.clone()).context("cannot watch for signals")?;
+        signal_hook::flag::register(SIGQUIT, control.cancelled.clone())
+            .context("cannot watch for signals")?;
         crate::top::run(&control, super::has_color())
     })
 }

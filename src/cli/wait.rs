@@ -49,13 +49,27 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let pattern = arguments.pattern.map(|pattern| RegexBuilder::new(&pattern).multi_line(true).build()).transpose();
+    let pattern = arguments
+        .pattern
+        .map(|pattern| RegexBuilder::new(&pattern).multi_line(true).build())
+        .transpose();
     let pattern = pattern.map_err(|error| Failure::Usage.because(error.to_string()))?;
     let (control, started) = (super::control()?, Instant::now());
-    let sessions = arguments.targets.iter().map(|target| control.find(target)).collect::<Result<Vec<_>>>()?;
+    let sessions = arguments
+        .targets
+        .iter()
+        .map(|target| control.find(target))
+        .collect::<Result<Vec<_>>>()?;
     for session in &sessions {
-        let left = arguments.timeout.unwrap_or(Duration::MAX).saturating_sub(started.elapsed());
-        let (session, matched) = control.wait(session, pattern.as_ref().map_or(Until::TurnEnds, Until::Shows), left)?;
+        let left = arguments
+            .timeout
+            .unwrap_or(Duration::MAX)
+            .saturating_sub(started.elapsed());
+        let (session, matched) = control.wait(
+            session,
+            pattern.as_ref().map_or(Until::TurnEnds, Until::Shows),
+            left,
+        )?;
         let why = matched.clone().unwrap_or_else(|| session.state.to_string());
         match (arguments.json, sessions.len()) {
             (true, _) => print_json(

@@ -13,7 +13,9 @@ use crate::model::{Context, Failure, Result, mask};
 /// Sets a dotted key and keeps every comment. Nothing is written unless the result is valid.
 pub fn set(path: &Path, key: &str, mut value: Value) -> Result<()> {
     let before = super::read(path)?;
-    let Ok(mut document) = before.parse::<DocumentMut>() else { return Config::parse(&before, path).map(drop) };
+    let Ok(mut document) = before.parse::<DocumentMut>() else {
+        return Config::parse(&before, path).map(drop);
+    };
     let mut item = document.as_item_mut();
     for name in key.split('.') {
         if item.is_none() {
@@ -21,7 +23,9 @@ pub fn set(path: &Path, key: &str, mut value: Value) -> Result<()> {
             table.set_implicit(true);
             *item = Item::Table(table);
         }
-        let table = item.as_table_like_mut().ok_or_else(|| Failure::Usage.because(format!("`{key}` is no setting")))?;
+        let table = item
+            .as_table_like_mut()
+            .ok_or_else(|| Failure::Usage.because(format!("`{key}` is no setting")))?;
         item = table.entry(name).or_insert(Item::None);
     }
     if let Some(old) = item.as_value() {
@@ -36,7 +40,10 @@ pub fn set(path: &Path, key: &str, mut value: Value) -> Result<()> {
     if let Err(error) = toml_edit::de::from_str::<Config>(&after) {
         // The line is worth naming only if it is one that the file already has.
         Config::parse(&before, path)?;
-        return Failure::Usage.err(format!("`{key}` was not set: {}", mask(error.message().trim_end())));
+        return Failure::Usage.err(format!(
+            "`{key}` was not set: {}",
+            mask(error.message().trim_end())
+        ));
     }
     replace_file(path, &after)
 }
@@ -46,8 +53,14 @@ pub fn replace_file(path: &Path, text: &str) -> Result<()> {
     let write = || -> io::Result<()> {
         let folder = |path: &Path| path.parent().unwrap_or(Path::new(".")).to_owned();
         let dangling = || fs::read_link(path).map(|target| folder(path).join(target));
-        let real = path.canonicalize().or_else(|_| dangling()).unwrap_or_else(|_| path.to_owned());
-        DirBuilder::new().recursive(true).mode(0o700).create(folder(&real))?;
+        let real = path
+            .canonicalize()
+            .or_else(|_| dangling())
+            .unwrap_or_else(|_| path.to_owned());
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder(&real))?;
         let mut file = tempfile::NamedTempFile::new_in(folder(&real))?;
         file.write_all(text.as_bytes())?;
         if let Ok(old) = fs::metadata(&real) {

@@ -10,15 +10,22 @@ pub struct Paths {
 impl Paths {
     pub fn from_environment() -> Self {
         if let Some(root) = variable("AC_HOME") {
-            return Self { config: root.join("config.toml"), state: root.join("state") };
+            return Self {
+                config: root.join("config.toml"),
+                state: root.join("state"),
+            };
         }
         Self::under(variable("XDG_CONFIG_HOME"), variable("XDG_STATE_HOME"))
     }
 
     fn under(config: Option<PathBuf>, state: Option<PathBuf>) -> Self {
         Self {
-            config: config.unwrap_or_else(|| home().join(".config")).join("ac-tools/config.toml"),
-            state: state.unwrap_or_else(|| home().join(".local/state")).join("ac-tools"),
+            config: config
+                .unwrap_or_else(|| home().join(".config"))
+                .join("ac-tools/config.toml"),
+            state: state
+                .unwrap_or_else(|| home().join(".local/state"))
+                .join("ac-tools"),
         }
     }
 
@@ -27,7 +34,12 @@ impl Paths {
         if *self == Self::under(None, None) {
             return Vec::new();
         }
-        vec!["--config".into(), self.config.display().to_string(), "--state".into(), self.state.display().to_string()]
+        vec![
+            "--config".into(),
+            self.config.display().to_string(),
+            "--state".into(),
+            self.state.display().to_string(),
+        ]
     }
 }
 
@@ -41,5 +53,6 @@ pub fn variable(name: &str) -> Option<PathBuf> {
 }
 
 pub fn expand_home(path: &Path) -> PathBuf {
-    path.strip_prefix("~").map_or_else(|_| path.to_owned(), |rest| home().join(rest))
+    path.strip_prefix("~")
+        .map_or_else(|_| path.to_owned(), |rest| home().join(rest))
 }

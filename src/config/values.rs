@@ -34,14 +34,19 @@ impl TryFrom<Written> for Period {
             Written::Seconds(seconds) => Ok(Self(Duration::from_secs(seconds.into()))),
             Written::Text(text) => (text.parse::<jiff::SignedDuration>().ok())
                 .and_then(|length| length.try_into().ok().map(Self))
-                .ok_or_else(|| format!("`{text}` is not a length of time; write \"90s\", \"15m\" or \"2h\"")),
+                .ok_or_else(|| {
+                    format!("`{text}` is not a length of time; write \"90s\", \"15m\" or \"2h\"")
+                }),
         }
     }
 }
 
 impl From<Period> for String {
     fn from(period: Period) -> Self {
-        format!("{:#}", jiff::SignedDuration::try_from(period.0).unwrap_or_default())
+        format!(
+            "{:#}",
+            jiff::SignedDuration::try_from(period.0).unwrap_or_default()
+        )
     }
 }
 
@@ -55,7 +60,8 @@ impl TryFrom<String> for Clock {
 
     fn try_from(text: String) -> Result<Self, String> {
         let time = jiff::civil::Time::strptime("%H:%M", &text);
-        time.map(Self).map_err(|_| format!("`{text}` is not a time of day; write \"07:00\" or \"17:30\""))
+        time.map(Self)
+            .map_err(|_| format!("`{text}` is not a time of day; write \"07:00\" or \"17:30\""))
     }
 }
 
@@ -72,7 +78,15 @@ pub struct Day(pub Weekday);
 impl Day {
     pub const ALL: [Self; 7] = {
         use Weekday::{Friday, Monday, Saturday, Sunday, Thursday, Tuesday, Wednesday};
-        [Self(Monday), Self(Tuesday), Self(Wednesday), Self(Thursday), Self(Friday), Self(Saturday), Self(Sunday)]
+        [
+            Self(Monday),
+            Self(Tuesday),
+            Self(Wednesday),
+            Self(Thursday),
+            Self(Friday),
+            Self(Saturday),
+            Self(Sunday),
+        ]
     };
 
     fn name(self) -> String {
@@ -84,7 +98,9 @@ impl TryFrom<String> for Day {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let named = Self::ALL.into_iter().find(|day| text.len() >= 3 && day.name().starts_with(&text.to_lowercase()));
+        let named = Self::ALL
+            .into_iter()
+            .find(|day| text.len() >= 3 && day.name().starts_with(&text.to_lowercase()));
         named.ok_or_else(|| format!("`{text}` is not a day; write \"mon\" to \"sun\""))
     }
 }
@@ -104,7 +120,11 @@ impl TryFrom<Vec<String>> for Keys {
     type Error = crate::model::Error;
 
     fn try_from(names: Vec<String>) -> Result<Self, Self::Error> {
-        names.iter().map(|name| name.parse()).collect::<Result<_, _>>().map(Self)
+        names
+            .iter()
+            .map(|name| name.parse())
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 }
 
@@ -126,7 +146,10 @@ impl TryFrom<PathBuf> for Folder {
         if path.is_absolute() || path.starts_with("~") {
             Ok(Self(path))
         } else {
-            Err(format!("`{}` is not a full path; start it with / or ~/", path.display()))
+            Err(format!(
+                "`{}` is not a full path; start it with / or ~/",
+                path.display()
+            ))
         }
     }
 }

@@ -7,7 +7,8 @@ use std::time::Duration;
 use super::Control;
 use super::waiter::{Waited, Watch};
 use crate::model::{
-    Answer, Ask, Context, Danger, Failure, News, Offered, Outcome, Prompt, Question, Result, Time, random_hex,
+    Answer, Ask, Context, Danger, Failure, News, Offered, Outcome, Prompt, Question, Result, Time,
+    random_hex,
 };
 use crate::state::Link;
 
@@ -33,15 +34,24 @@ impl Control {
         takes_words: bool,
         patience: Option<Duration>,
     ) -> Result<Answer> {
-        if question.trim().is_empty() || options.len() > 90 || options.iter().any(|option| option.trim().is_empty()) {
-            return Failure::Usage.err("give a question, and at most 90 options, none of them empty");
+        if question.trim().is_empty()
+            || options.len() > 90
+            || options.iter().any(|option| option.trim().is_empty())
+        {
+            return Failure::Usage
+                .err("give a question, and at most 90 options, none of them empty");
         }
         let prompt = if options.is_empty() && !takes_words {
             Prompt::new(Ask::Confirm, question)
         } else {
             let options = options.iter().map(Offered::new).collect();
             Prompt::new(
-                Ask::Questions(vec![Question { text: String::new(), options, several: false, takes_words }]),
+                Ask::Questions(vec![Question {
+                    text: String::new(),
+                    options,
+                    several: false,
+                    takes_words,
+                }]),
                 question,
             )
         };
@@ -55,10 +65,22 @@ impl Control {
         }
     }
 
-    fn put_to_owner(&self, prompt: Prompt, danger: Option<Danger>, patience: Option<Duration>) -> Result<Answer> {
+    fn put_to_owner(
+        &self,
+        prompt: Prompt,
+        danger: Option<Danger>,
+        patience: Option<Duration>,
+    ) -> Result<Answer> {
         self.store.poller().ok_or_else(no_poller)?;
-        let request = crate::model::Request { danger, ..self.draft(None, prompt, self.own_route()?)? };
-        let mut deadline = Deadline(self, Time::now(), patience.unwrap_or(self.config.answers.reply_timeout.0));
+        let request = crate::model::Request {
+            danger,
+            ..self.draft(None, prompt, self.own_route()?)?
+        };
+        let mut deadline = Deadline(
+            self,
+            Time::now(),
+            patience.unwrap_or(self.config.answers.reply_timeout.0),
+        );
         let (request, waited) = self.wait_on(request, &mut deadline)?;
         match waited {
             Waited::Answered { answer, .. } => Ok(answer),
@@ -77,18 +99,30 @@ impl Control {
     /// Returns once `ac-poll` has the message. A file is copied, since a script may delete it straight away.
     pub fn notify_owner(&self, text: &str, file: Option<&Path>) -> Result<()> {
         if self.store.poller().ok_or_else(no_poller)?.link == Link::Local {
-            return Failure::NoPoller.err("ac-poll is running with no Telegram bot; run `ac-poll setup`");
+            return Failure::NoPoller
+                .err("ac-poll is running with no Telegram bot; run `ac-poll setup`");
         }
         if text.trim().is_empty() && file.is_none() {
             return Failure::Usage.err("there is nothing to send");
         }
         let copy = |path: &Path| {
             let attachment = self.attachment(None, path, super::Consent::default())?;
-            let copy = self.store.folder(&format!("outbox/{}", random_hex(6)?))?.join(attachment.name);
+            let copy = self
+                .store
+                .folder(&format!("outbox/{}", random_hex(6)?))?
+                .join(attachment.name);
             crate::state::write_private(&copy, &attachment.bytes)?;
             fs::canonicalize(copy).context("cannot keep the file")
         };
-        self.store.notify(None, News::Message { text: text.to_owned(), file: file.map(copy).transpose()? }).map(drop)
+        self.store
+            .notify(
+                None,
+                News::Message {
+                    text: text.to_owned(),
+                    file: file.map(copy).transpose()?,
+                },
+            )
+            .map(drop)
     }
 }
 

@@ -7,7 +7,8 @@ use super::keyboard::tail;
 use super::{Control, Survey, limits};
 use crate::agent::Status;
 use crate::model::{
-    Activity, Ask, Heard, News, Pane, Reading, Request, Result, Route, Screen, Server, Session, State, Time,
+    Activity, Ask, Heard, News, Pane, Reading, Request, Result, Route, Screen, Server, Session,
+    State, Time,
 };
 use crate::terminal::{self, Depth};
 
@@ -35,15 +36,24 @@ impl Control {
     pub fn list(&self) -> Result<Survey> {
         let mut survey = self.survey()?;
         let observed = self.observe(std::mem::take(&mut survey.sessions));
-        survey.sessions = observed.into_iter().map(|observed| observed.session).collect();
-        survey.sessions.sort_by_key(|session| (session.state.min(State::Running), session.number));
+        survey.sessions = observed
+            .into_iter()
+            .map(|observed| observed.session)
+            .collect();
+        survey
+            .sessions
+            .sort_by_key(|session| (session.state.min(State::Running), session.number));
         Ok(survey)
     }
 
     /// Reads the agents' screens in one batch for each server, and records what has changed.
     pub fn observe(&self, sessions: Vec<Session>) -> Vec<Observed> {
         let mut batches: BTreeMap<&Server, Vec<(usize, &Pane)>> = BTreeMap::new();
-        for (index, session) in sessions.iter().enumerate().filter(|(_, session)| session.agent.is_some()) {
+        for (index, session) in sessions
+            .iter()
+            .enumerate()
+            .filter(|(_, session)| session.agent.is_some())
+        {
             if let Some(pane) = &session.pane {
                 batches.entry(&pane.server).or_default().push((index, pane));
             }
@@ -53,10 +63,15 @@ impl Control {
         let taken = Time::now();
         let captured = self.on_each(&batches, |(server, batch)| {
             let panes: Vec<&Pane> = batch.iter().map(|(_, pane)| *pane).collect();
-            terminal::backend(server, &self.config.terminal).capture(&panes, Depth::Screen).unwrap_or_default()
+            terminal::backend(server, &self.config.terminal)
+                .capture(&panes, Depth::Screen)
+                .unwrap_or_default()
         });
         for ((_, batch), views) in captured {
-            batch.iter().zip(views).for_each(|((index, _), view)| screens[*index] = view.map(|view| view.screen()));
+            batch
+                .iter()
+                .zip(views)
+                .for_each(|((index, _), view)| screens[*index] = view.map(|view| view.screen()));
         }
         let requests = self.open_requests();
         sessions
@@ -67,11 +82,19 @@ impl Control {
     }
 
     pub fn observe_one(&self, session: &Session) -> Result<Observed> {
-        let look = session.pane.as_ref().map(|_| (Time::now(), self.glance(session)));
+        let look = session
+            .pane
+            .as_ref()
+            .map(|_| (Time::now(), self.glance(session)));
         match look {
-            Some((taken, look)) => {
-                look.map(|look| self.assess(look.session, Some(look.screen), taken, &self.open_requests()))
-            }
+            Some((taken, look)) => look.map(|look| {
+                self.assess(
+                    look.session,
+                    Some(look.screen),
+                    taken,
+                    &self.open_requests(),
+                )
+            }),
             None => {
                 let session = self.living(session)?;
                 Ok(self.assess(session, None, Time::now(), &self.open_requests()))
@@ -80,21 +103,45 @@ impl Control {
     }
 
     pub(super) fn living(&self, session: &Session) -> Result<Session> {
-        let current =
-            self.store.session(&session.id).filter(|_| !terminal::Processes::default().has_ended(&session.process));
-        current.ok_or_else(|| crate::model::Failure::NotFound.because(format!("{} has ended", session.label())))
+        let current = self
+            .store
+            .session(&session.id)
+            .filter(|_| !terminal::Processes::default().has_ended(&session.process));
+        current.ok_or_else(|| {
+            crate::model::Failure::NotFound.because(format!("{} has ended", session.label()))
+        })
     }
 
-    fn assess(&self, session: Session, screen: Option<Screen>, taken: Time, requests: &[Request]) -> Observed {
-        let Some(agent) = self.agents.of(&session) else { return Observed { session, screen, reading: None } };
+    fn assess(
+        &self,
+        session: Session,
+        screen: Option<Screen>,
+        taken: Time,
+        requests: &[Request],
+    ) -> Observed {
+        let Some(agent) = self.agents.of(&session) else {
+            return Observed {
+                session,
+                screen,
+                reading: None,
+            };
+        };
         let reading = screen.as_ref().map(|screen| agent.read(screen));
-        let own: Vec<&Request> =
-            requests.iter().filter(|request| request.session.as_ref() == Some(&session.id)).collect();
-        let waiting =
-            own.iter().filter(|request| matches!(request.route, Route::Waiter(_))).map(|request| &request.prompt.ask);
+        let own: Vec<&Request> = requests
+            .iter()
+            .filter(|request| request.session.as_ref() == Some(&session.id))
+            .collect();
+        let waiting = own
+            .iter()
+            .filter(|request| matches!(request.route, Route::Waiter(_)))
+            .map(|request| &request.prompt.ask);
         let waiting = waiting.min_by_key(|ask| ask.state());
-        let evidence =
-            Evidence { waiting, status: agent.status(&session), reading: reading.as_ref(), now: Time::now() };
+        let evidence = Evidence {
+            waiting,
+            status: agent.status(&session),
+            reading: reading.as_ref(),
+            now: Time::now(),
+        };
 
         let (session, announce) = self.revise(session, |session| advance(session, &evidence));
         if let (Some(reading), Some(screen)) = (&reading, &screen) {
@@ -102,11 +149,18 @@ impl Control {
             if announce {
                 self.announce(
                     &session,
-                    reading.trouble.clone().map_or_else(|| News::Quiet(tail(screen, 30)), News::Error),
+                    reading
+                        .trouble
+                        .clone()
+                        .map_or_else(|| News::Quiet(tail(screen, 30)), News::Error),
                 );
             }
         }
-        Observed { session, screen, reading }
+        Observed {
+            session,
+            screen,
+            reading,
+        }
     }
 
     /// `ac-poll` may be running on good settings while ours cannot be read.
@@ -151,7 +205,10 @@ fn advance(session: &mut Session, evidence: &Evidence) -> bool {
         (session.reported, session.unseen) = (false, None);
     }
     let finished = unhooked && state == State::Done && evidence.now.since(session.since) >= SETTLED;
-    let failed = state == State::Error && evidence.reading.is_some_and(|reading| reading.trouble.is_some());
+    let failed = state == State::Error
+        && evidence
+            .reading
+            .is_some_and(|reading| reading.trouble.is_some());
     (finished || failed) && !std::mem::replace(&mut session.reported, true)
 }
 
@@ -162,14 +219,23 @@ fn judge(heard: Option<Heard>, evidence: &Evidence) -> State {
         Activity::Error => State::Error,
         Activity::Limited => State::Limited,
     });
-    let fresh = hooked.filter(|_| heard.is_some_and(|heard| evidence.now.since(heard.at) < HOOK_LEAD));
-    let seen = evidence.reading.map(|reading| reading.state).filter(|state| *state != State::Unknown);
-    let has_dialog = evidence.reading.is_some_and(|reading| reading.dialog.is_some());
+    let fresh =
+        hooked.filter(|_| heard.is_some_and(|heard| evidence.now.since(heard.at) < HOOK_LEAD));
+    let seen = evidence
+        .reading
+        .map(|reading| reading.state)
+        .filter(|state| *state != State::Unknown);
+    let has_dialog = evidence
+        .reading
+        .is_some_and(|reading| reading.dialog.is_some());
     let own = evidence.status.map(|status| status.state);
 
     let trouble = |state: &State| matches!(state, State::Error | State::Limited);
-    let blocked =
-        evidence.waiting.map(Ask::state).or(seen.filter(|_| has_dialog)).or(own.filter(|state| state.is_dialog()));
+    let blocked = evidence
+        .waiting
+        .map(Ask::state)
+        .or(seen.filter(|_| has_dialog))
+        .or(own.filter(|state| state.is_dialog()));
     let state = match own {
         // An agent calls itself idle after an error too.
         Some(State::Idle) => seen.or(hooked).filter(trouble).or(own),

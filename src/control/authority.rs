@@ -5,7 +5,8 @@ use std::fmt;
 use super::Control;
 use crate::guard::{self, Grade, Place, Verdict};
 use crate::model::{
-    AgentName, Ask, Client, ClientId, Danger, Failure, Host, Prompt, Result, Session, SessionId, UserId, text,
+    AgentName, Ask, Client, ClientId, Danger, Failure, Host, Prompt, Result, Session, SessionId,
+    UserId, text,
 };
 use crate::terminal::Processes;
 
@@ -34,7 +35,11 @@ pub struct Consent {
 
 impl Consent {
     pub fn forced(force: bool) -> Self {
-        Self { held: force, program: force, subject: None }
+        Self {
+            held: force,
+            program: force,
+            subject: None,
+        }
     }
 }
 
@@ -72,7 +77,8 @@ impl Control {
                 "that is never done automatically"
             }
             (Caller::Client { client, own }, _) => {
-                let opened = session.is_some_and(|session| session.opened_by.as_ref() == Some(&client.id));
+                let opened =
+                    session.is_some_and(|session| session.opened_by.as_ref() == Some(&client.id));
                 match right {
                     Right::Configure => "an agent or a client changes no setting; ask the user to",
                     _ if session.is_some_and(|session| session.disconnected) => {
@@ -85,7 +91,9 @@ impl Control {
                     Right::Approve if !(opened && self.config.api.may_approve) => {
                         "only the owner answers a permission, plan or menu; it is waiting for them"
                     }
-                    Right::AnswerQuestion if !opened => "a client answers questions only in sessions that it opened",
+                    Right::AnswerQuestion if !opened => {
+                        "a client answers questions only in sessions that it opened"
+                    }
                     Right::Close if !opened => "a client closes only sessions that it opened",
                     _ => return Ok(()),
                 }
@@ -106,11 +114,22 @@ impl Control {
                 surveyed = self.survey().is_ok();
             }
             let hosted = || {
-                let of_agent =
-                    |session: &Session| self.agents.of(session).is_some_and(|other| other.name() == agent.name());
+                let of_agent = |session: &Session| {
+                    self.agents
+                        .of(session)
+                        .is_some_and(|other| other.name() == agent.name())
+                };
                 // Which of a server's conversations is calling cannot be told, so it stands for none of them.
-                let any = self.store.sessions().into_iter().find(|session| host == Host::Shared && of_agent(session));
-                any.map(|session| Session { id: id.clone(), title: Some(agent.name().into()), ..session })
+                let any = self
+                    .store
+                    .sessions()
+                    .into_iter()
+                    .find(|session| host == Host::Shared && of_agent(session));
+                any.map(|session| Session {
+                    id: id.clone(),
+                    title: Some(agent.name().into()),
+                    ..session
+                })
             };
             self.store.session(&id).or_else(hosted)
         })
@@ -118,10 +137,23 @@ impl Control {
 
     /// The desk, unless this command runs beneath an agent.
     pub fn as_command(&self) -> Self {
-        self.acting_as(self.enclosing_agent(nix::unistd::getppid().as_raw()).map_or(Caller::Desk, |session| {
-            let name = format!("{} #{}", session.agent.as_ref().map_or("", |name| &name.0), session.number);
-            Caller::Client { client: Client { id: ClientId(session.id.to_string()), name }, own: Some(session.id) }
-        }))
+        self.acting_as(
+            self.enclosing_agent(nix::unistd::getppid().as_raw())
+                .map_or(Caller::Desk, |session| {
+                    let name = format!(
+                        "{} #{}",
+                        session.agent.as_ref().map_or("", |name| &name.0),
+                        session.number
+                    );
+                    Caller::Client {
+                        client: Client {
+                            id: ClientId(session.id.to_string()),
+                            name,
+                        },
+                        own: Some(session.id),
+                    }
+                }),
+        )
     }
 
     /// Grades a shell line for a session, and holds a catastrophic one until the right person has agreed.
@@ -133,29 +165,62 @@ impl Control {
         Ok(verdict)
     }
 
-    pub(super) fn release(&self, session: Option<&Session>, line: &str, reason: &str, consent: Consent) -> Result<()> {
+    pub(super) fn release(
+        &self,
+        session: Option<&Session>,
+        line: &str,
+        reason: &str,
+        consent: Consent,
+    ) -> Result<()> {
         let subject = u64::from_str_radix(&crate::model::Digest::of(&[line]).0[..16], 16).ok();
         let agreed = match &self.caller {
             Caller::Desk | Caller::Chat(_) => {
-                consent.held && consent.subject.is_none_or(|confirmed| Some(confirmed) == subject)
+                consent.held
+                    && consent
+                        .subject
+                        .is_none_or(|confirmed| Some(confirmed) == subject)
             }
             Caller::Client { client, .. } if self.store.is_in_touch() => {
                 let place = session.map_or(String::new(), |session| {
                     format!(" in {} ({})", session.label(), text::tilde(&session.cwd))
                 });
-                let prompt = Prompt::new(Ask::Confirm, format!("{} wants to run this{place}:\n{line}", client.name));
-                self.owner_agrees(prompt, Danger { reason: reason.into(), held: true })?
+                let prompt = Prompt::new(
+                    Ask::Confirm,
+                    format!("{} wants to run this{place}:\n{line}", client.name),
+                );
+                self.owner_agrees(
+                    prompt,
+                    Danger {
+                        reason: reason.into(),
+                        held: true,
+                    },
+                )?
             }
             Caller::Client { .. } | Caller::Automatic => false,
         };
-        self.log(session, format!("{} a held command", if agreed { "released" } else { "was refused" }));
-        if agreed { Ok(()) } else { Err(crate::model::Error { subject, ..Failure::Held.because(reason) }) }
+        self.log(
+            session,
+            format!(
+                "{} a held command",
+                if agreed { "released" } else { "was refused" }
+            ),
+        );
+        if agreed {
+            Ok(())
+        } else {
+            Err(crate::model::Error {
+                subject,
+                ..Failure::Held.because(reason)
+            })
+        }
     }
 
     /// Remembers `last`, and which client drives the session.
     pub(super) fn note_use(&self, session: &Session) -> Result<()> {
         if let Caller::Client { client, .. } = &self.caller {
-            self.store.update_session(&session.id, |session| session.driven_by = Some(client.clone()))?;
+            self.store.update_session(&session.id, |session| {
+                session.driven_by = Some(client.clone())
+            })?;
         }
         self.remember_last(session)
     }
@@ -163,12 +228,22 @@ impl Control {
     /// A client lets go of a session. The user shuts clients out of it, or with `allow` lets them back.
     pub fn release_session(&self, session: &Session, allow: bool) -> Result<()> {
         let by_client = matches!(self.caller, Caller::Client { .. });
-        self.may(if allow { Right::Configure } else { Right::Read }, Some(session))?;
+        self.may(
+            if allow { Right::Configure } else { Right::Read },
+            Some(session),
+        )?;
         self.store.update_session(&session.id, |session| {
             session.driven_by = None;
             session.disconnected = !by_client && !allow;
         })?;
-        self.log(Some(session), if allow { "allowed clients" } else { "released it" });
+        self.log(
+            Some(session),
+            if allow {
+                "allowed clients"
+            } else {
+                "released it"
+            },
+        );
         Ok(())
     }
 }

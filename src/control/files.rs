@@ -25,33 +25,66 @@ pub struct Attachment {
 
 impl Control {
     /// A file as it is. A secret one is held like a dangerous command, and our own state never goes.
-    pub fn attachment(&self, session: Option<&Session>, path: &Path, consent: Consent) -> Result<Attachment> {
+    pub fn attachment(
+        &self,
+        session: Option<&Session>,
+        path: &Path,
+        consent: Consent,
+    ) -> Result<Attachment> {
         self.may(Right::Read, session)?;
-        let written = session.map(|session| self.located(session).cwd).unwrap_or_default().join(expand_home(path));
-        let real = written.canonicalize().context(format_args!("cannot read {}", written.display()))?;
+        let written = session
+            .map(|session| self.located(session).cwd)
+            .unwrap_or_default()
+            .join(expand_home(path));
+        let real = written
+            .canonicalize()
+            .context(format_args!("cannot read {}", written.display()))?;
         let state = self.store.root().canonicalize().unwrap_or_default();
-        if (real.starts_with(&state) && !real.starts_with(state.join("inbox"))) || real.starts_with("/proc") {
+        if (real.starts_with(&state) && !real.starts_with(state.join("inbox")))
+            || real.starts_with("/proc")
+        {
             return Failure::Forbidden
                 .err("that file holds the secrets of ac-tools or of a process, and is never sent");
         }
         if self.caller != Caller::Desk && (guard::is_secret(&written) || guard::is_secret(&real)) {
-            let reason = format!("{} holds secrets, and the chat is not end-to-end encrypted.", text::tilde(&real));
-            self.release(session, &format!("send {}", real.display()), &reason, consent)?;
+            let reason = format!(
+                "{} holds secrets, and the chat is not end-to-end encrypted.",
+                text::tilde(&real)
+            );
+            self.release(
+                session,
+                &format!("send {}", real.display()),
+                &reason,
+                consent,
+            )?;
         }
-        if !fs::metadata(&real).is_ok_and(|file| file.is_file() && (1..=LARGEST).contains(&file.len())) {
-            return Failure::Failed.err(format!("{} is not a file of between 1 byte and 50 MB", written.display()));
+        if !fs::metadata(&real)
+            .is_ok_and(|file| file.is_file() && (1..=LARGEST).contains(&file.len()))
+        {
+            return Failure::Failed.err(format!(
+                "{} is not a file of between 1 byte and 50 MB",
+                written.display()
+            ));
         }
         let mut bytes = Vec::new();
         File::open(&real)
             .and_then(|file| file.take(LARGEST).read_to_end(&mut bytes))
             .context(format_args!("cannot read {}", real.display()))?;
         self.log(session, format!("fetched {}", real.display()));
-        Ok(Attachment { name: written.file_name().unwrap_or_default().to_string_lossy().into(), bytes })
+        Ok(Attachment {
+            name: written
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into(),
+            bytes,
+        })
     }
 
     /// With the directory that it is in now, since a `cd` leaves no other trace.
     fn located(&self, session: &Session) -> Session {
-        self.glance(session).map_or_else(|_| session.clone(), |look| look.session)
+        self.glance(session)
+            .map_or_else(|_| session.clone(), |look| look.session)
     }
 
     /// The project's working tree against the last commit, new files included and secret files left out.
@@ -69,50 +102,84 @@ impl Control {
                 "-c",
                 "core.quotePath=false",
             ]);
-            child::run(command.args(arguments).current_dir(&top), b"", Duration::from_secs(20))
+            child::run(
+                command.args(arguments).current_dir(&top),
+                b"",
+                Duration::from_secs(20),
+            )
         };
         git(&["rev-parse", "--git-dir"])?.checked("git")?;
-        let base = if git(&["rev-parse", "--verify", "-q", "HEAD"])?.success { "HEAD" } else { "--cached" };
+        let base = if git(&["rev-parse", "--verify", "-q", "HEAD"])?.success {
+            "HEAD"
+        } else {
+            "--cached"
+        };
         let diff = ["diff", "--no-ext-diff", "--no-textconv", "--no-color"];
-        let changed = git(&[&diff[..], &[base, "--name-only", "--relative", "-z"]].concat())?.checked("git")?;
+        let changed = git(&[&diff[..], &[base, "--name-only", "--relative", "-z"]].concat())?
+            .checked("git")?;
         let new = git(&["ls-files", "--others", "--exclude-standard", "-z"])?.checked("git")?;
 
         let is_secret = |name: &&str| guard::is_secret(&top.join(name));
-        let (mut secret, changed): (Vec<&str>, Vec<&str>) = changed.split_terminator('\0').partition(is_secret);
-        let (also_secret, new): (Vec<&str>, Vec<&str>) = new.split_terminator('\0').partition(is_secret);
+        let (mut secret, changed): (Vec<&str>, Vec<&str>) =
+            changed.split_terminator('\0').partition(is_secret);
+        let (also_secret, new): (Vec<&str>, Vec<&str>) =
+            new.split_terminator('\0').partition(is_secret);
         secret.extend(also_secret);
         let mut text = String::new();
         for names in changed.chunks(500) {
             text += &git(&[&diff[..], &[base, "--"], names].concat())?.checked("git")?;
         }
         for (index, name) in new.iter().enumerate() {
-            let is_small = index < 50 && fs::metadata(top.join(name)).is_ok_and(|file| file.len() < 1 << 20);
+            let is_small =
+                index < 50 && fs::metadata(top.join(name)).is_ok_and(|file| file.len() < 1 << 20);
             text += &if is_small {
                 git(&[&diff[..], &["--no-index", "--", "/dev/null", name]].concat())?.stdout
             } else {
                 format!("New file, not shown: {name}\n")
             };
         }
-        Ok(secret.iter().fold(text, |text, name| format!("{text}Secret file, not shown: {name}\n")))
+        Ok(secret.iter().fold(text, |text, name| {
+            format!("{text}Secret file, not shown: {name}\n")
+        }))
     }
 
     /// The images that a message names and that were written during its turn.
-    pub fn images_made(&self, session: &Session, message: &str, started: Time, ended: Time) -> Vec<PathBuf> {
-        let quoted = ['`', '"', '\''].into_iter().flat_map(|quote| message.split(quote).skip(1).step_by(2));
+    pub fn images_made(
+        &self,
+        session: &Session,
+        message: &str,
+        started: Time,
+        ended: Time,
+    ) -> Vec<PathBuf> {
+        let quoted = ['`', '"', '\'']
+            .into_iter()
+            .flat_map(|quote| message.split(quote).skip(1).step_by(2));
         let words = message
             .split(|c: char| c.is_whitespace() || "`\"'()[]<>*,".contains(c))
             .map(|word| word.trim_end_matches(['.', ':', ';', '!']));
         let is_image = |path: &PathBuf| {
-            path.extension().is_some_and(|ending| IMAGES.iter().any(|image| ending.eq_ignore_ascii_case(image)))
+            path.extension().is_some_and(|ending| {
+                IMAGES
+                    .iter()
+                    .any(|image| ending.eq_ignore_ascii_case(image))
+            })
         };
-        let named = quoted.chain(words).map(|word| PathBuf::from(word.trim_start_matches("file://"))).filter(is_image);
+        let named = quoted
+            .chain(words)
+            .map(|word| PathBuf::from(word.trim_start_matches("file://")))
+            .filter(is_image);
         // File times come from a coarser clock than ours.
         let turn = started - Duration::from_millis(20)..=ended;
         let is_fresh = |path: &PathBuf| {
-            fs::metadata(path).and_then(|file| file.modified()).is_ok_and(|at| turn.contains(&at.into()))
+            fs::metadata(path)
+                .and_then(|file| file.modified())
+                .is_ok_and(|at| turn.contains(&at.into()))
         };
         let mut images: Vec<PathBuf> = Vec::new();
-        for path in named.take(200).filter_map(|path| session.cwd.join(expand_home(&path)).canonicalize().ok()) {
+        for path in named
+            .take(200)
+            .filter_map(|path| session.cwd.join(expand_home(&path)).canonicalize().ok())
+        {
             if is_image(&path)
                 && is_fresh(&path)
                 && !images.contains(&path)
@@ -131,8 +198,12 @@ impl Control {
             return Ok(());
         }
         let handed = self.store.update_session(&session.id, |session| {
-            session.handed.extend(files.iter().filter_map(|file| file.canonicalize().ok()));
-            session.handed.drain(..session.handed.len().saturating_sub(50));
+            session
+                .handed
+                .extend(files.iter().filter_map(|file| file.canonicalize().ok()));
+            session
+                .handed
+                .drain(..session.handed.len().saturating_sub(50));
         });
         handed.map(drop)
     }

@@ -10,8 +10,8 @@ use serde_json::Value;
 use super::{Control, limits};
 use crate::agent::{self, Agent};
 use crate::model::{
-    Activity, Answer, Ask, Decision, Digest, Event, Heard, Host, Logged, News, Outcome, Request, Result, Resume, Route,
-    Session, State, Time,
+    Activity, Answer, Ask, Decision, Digest, Event, Heard, Host, Logged, News, Outcome, Request,
+    Result, Resume, Route, Session, State, Time,
 };
 
 /// A prompt this soon after one of our automatic ones is that one.
@@ -32,7 +32,9 @@ impl Control {
             hear(session, &event, Time::now());
             (prove(session, &event), *session != before)
         })?;
-        proved.into_iter().for_each(|closed| self.store.log(Some(&session), closed));
+        proved
+            .into_iter()
+            .for_each(|closed| self.store.log(Some(&session), closed));
         self.retire(&session, &event);
         if changed {
             self.store.nudge();
@@ -40,10 +42,17 @@ impl Control {
 
         let answer = match event {
             Event::Asks(prompt, wait) => self.asks(agent, session, prompt, wait)?,
-            Event::Finished { message, background } => self.finished(session, message, background)?,
+            Event::Finished {
+                message,
+                background,
+            } => self.finished(session, message, background)?,
             Event::Prompted(_) => self.note_usage(agent, &session, None).map(|()| None)?,
             Event::Limited { .. } => self
-                .note_usage(agent, &session, session.stall.as_ref().and_then(|stall| stall.resets_at))
+                .note_usage(
+                    agent,
+                    &session,
+                    session.stall.as_ref().and_then(|stall| stall.resets_at),
+                )
                 .map(|()| None)?,
             Event::Ended if found.is_own => self.store.end_sessions(&[&session]).map(|()| None)?,
             Event::Failed(message) => self.tell(&session, News::Error(message)),
@@ -77,28 +86,43 @@ impl Control {
                 &|request| request.prompt.call.is_some() && request.prompt.subagent == *subagent
             }
             Event::Finished { .. } | Event::Stopped | Event::Failed(_) => &|request| {
-                request.prompt.subagent.is_none() && (request.prompt.call.is_some() || request.route == Route::Expected)
+                request.prompt.subagent.is_none()
+                    && (request.prompt.call.is_some() || request.route == Route::Expected)
             },
             // The user has spoken in the agent's own window, where the prompt waits for the held turn to end.
             Event::Prompted(_) => &|request| request.prompt.ask == Ask::Reply,
             Event::Ended => &|_| true,
             _ => return,
         };
-        let stale: Vec<Request> =
-            self.store.requests().into_iter().filter(|request| of_session(request) && is_stale(request)).collect();
+        let stale: Vec<Request> = self
+            .store
+            .requests()
+            .into_iter()
+            .filter(|request| of_session(request) && is_stale(request))
+            .collect();
         // Of identical calls one has run, but not which: all stay until their batch ends.
         if matches!(event, Event::Settled { .. }) && stale.len() > 1 {
             return;
         }
-        let outcome = if *event == Event::Ended { Outcome::Withdrawn } else { Outcome::AtDesk };
-        stale.iter().for_each(|request| self.close_stale(session, request, outcome.clone()));
+        let outcome = if *event == Event::Ended {
+            Outcome::Withdrawn
+        } else {
+            Outcome::AtDesk
+        };
+        stale
+            .iter()
+            .for_each(|request| self.close_stale(session, request, outcome.clone()));
     }
 }
 
 fn hear(session: &mut Session, event: &Event, now: Time) {
     let activity = match event {
         Event::Prompted(_) => {
-            if !session.nudged.take().is_some_and(|at| at.is_within(OWN_PROMPT)) {
+            if !session
+                .nudged
+                .take()
+                .is_some_and(|at| at.is_within(OWN_PROMPT))
+            {
                 (session.continues, session.resumes) = (0, 0);
             }
             (session.prompted, session.unseen, session.stall) = (Some(now), None, None);
@@ -106,20 +130,43 @@ fn hear(session: &mut Session, event: &Event, now: Time) {
             Activity::Working
         }
         // Claude Code can start a conversation after the first prompt has been typed.
-        Event::Started if session.prompted.is_some_and(|at| at.is_within(Duration::from_secs(1))) => return,
+        Event::Started
+            if session
+                .prompted
+                .is_some_and(|at| at.is_within(Duration::from_secs(1))) =>
+        {
+            return;
+        }
         Event::Started | Event::Stopped | Event::Ended => Activity::Idle,
         Event::Finished { background, .. } => {
             (session.stall, session.resumes) = (None, 0);
             session.unseen = (!background && session.host != Host::Headless).then_some(now);
-            if *background { Activity::Working } else { Activity::Idle }
+            if *background {
+                Activity::Working
+            } else {
+                Activity::Idle
+            }
         }
         Event::Failed(_) => {
             session.reported = true;
             Activity::Error
         }
-        Event::Limited { message, resets_at, resumes_itself } => {
+        Event::Limited {
+            message,
+            resets_at,
+            resumes_itself,
+        } => {
             let resets_at = resets_at.or_else(|| agent::reset_time(message, &now.local()));
-            limits::stall(session, resets_at, if *resumes_itself { Resume::Its } else { Resume::Ours }, now);
+            limits::stall(
+                session,
+                resets_at,
+                if *resumes_itself {
+                    Resume::Its
+                } else {
+                    Resume::Ours
+                },
+                now,
+            );
             Activity::Limited
         }
         Event::GaveUp => {
@@ -161,10 +208,20 @@ fn prove(session: &mut Session, event: &Event) -> Vec<Logged> {
     };
     let mut closed = Vec::new();
     session.unproved.retain(|answer| {
-        let Some(ran) = ran(&answer.call, &answer.subagent) else { return !matches!(event, Event::Finished { .. }) };
+        let Some(ran) = ran(&answer.call, &answer.subagent) else {
+            return !matches!(event, Event::Finished { .. });
+        };
         let ours = ran != (answer.decision == Decision::Deny);
-        let outcome = if ours { Outcome::Taken(answer.decision.clone()) } else { Outcome::AtDesk };
-        closed.push(Logged::Closed { request: answer.request.clone(), outcome, by: ours.then(|| answer.by.clone()) });
+        let outcome = if ours {
+            Outcome::Taken(answer.decision.clone())
+        } else {
+            Outcome::AtDesk
+        };
+        closed.push(Logged::Closed {
+            request: answer.request.clone(),
+            outcome,
+            by: ours.then(|| answer.by.clone()),
+        });
         false
     });
     closed

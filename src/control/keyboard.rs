@@ -34,16 +34,24 @@ pub(super) enum Keyboard {
 impl Keyboard {
     pub fn of(pane: &Pane, root: &Process, processes: &Processes) -> Self {
         let tty = Tty(&pane.tty);
-        let (Some(front), Some(modes)) = (processes.in_front_of(root), tty.modes()) else { return Self::Unknown };
+        let (Some(front), Some(modes)) = (processes.in_front_of(root), tty.modes()) else {
+            return Self::Unknown;
+        };
         let program = front.program();
         let name = program.name().to_owned();
         match modes {
             Modes::Password => Self::Password,
             Modes::Lines if program.is_plain_shell() && tty.has_reader() != Some(false) => {
-                Self::Prompt { shell: name, plain: true }
+                Self::Prompt {
+                    shell: name,
+                    plain: true,
+                }
             }
             Modes::Lines => Self::Command(name),
-            Modes::Keys if program.is_interactive_shell() => Self::Prompt { shell: name, plain: false },
+            Modes::Keys if program.is_interactive_shell() => Self::Prompt {
+                shell: name,
+                plain: false,
+            },
             Modes::Keys if program.is_tunnel() => Self::Tunnel(name),
             Modes::Keys => Self::Program(name),
         }
@@ -52,7 +60,9 @@ impl Keyboard {
     /// As it is at this instant.
     pub fn now(session: &Session, pane: &Pane) -> Self {
         let processes = Processes::default();
-        processes.find(&session.process).map_or(Self::Unknown, |root| Self::of(pane, &root, &processes))
+        processes
+            .find(&session.process)
+            .map_or(Self::Unknown, |root| Self::of(pane, &root, &processes))
     }
 
     pub fn state(&self) -> State {
@@ -83,9 +93,17 @@ impl Look {
     pub fn keyboard(&self) -> Keyboard {
         let (line, full_screen) = (self.screen.last_line(), self.view.listed.alternate_screen);
         match Keyboard::now(&self.session, self.pane()) {
-            Keyboard::Tunnel(_) | Keyboard::Program(_) if asks_for_password(line) && !full_screen => Keyboard::Password,
-            Keyboard::Tunnel(name) if full_screen || !looks_like_prompt(line) => Keyboard::Program(name),
-            Keyboard::Command(_) | Keyboard::Prompt { .. } if line == ":" => Keyboard::Program("a pager".into()),
+            Keyboard::Tunnel(_) | Keyboard::Program(_)
+                if asks_for_password(line) && !full_screen =>
+            {
+                Keyboard::Password
+            }
+            Keyboard::Tunnel(name) if full_screen || !looks_like_prompt(line) => {
+                Keyboard::Program(name)
+            }
+            Keyboard::Command(_) | Keyboard::Prompt { .. } if line == ":" => {
+                Keyboard::Program("a pager".into())
+            }
             prompt @ Keyboard::Prompt { .. } => self.picker().map_or(prompt, Keyboard::Program),
             other => other,
         }
@@ -107,13 +125,17 @@ impl Look {
         }
         let processes = Processes::default();
         let members = processes.group(processes.find(&self.session.process)?.foreground);
-        members.iter().map(|member| member.program().name().to_owned()).find(|name| PICKERS.contains(&name.as_str()))
+        members
+            .iter()
+            .map(|member| member.program().name().to_owned())
+            .find(|name| PICKERS.contains(&name.as_str()))
     }
 }
 
 impl Control {
     pub fn wants_password(&self, session: &Session) -> bool {
-        self.glance(session).is_ok_and(|look| look.keyboard() == Keyboard::Password)
+        self.glance(session)
+            .is_ok_and(|look| look.keyboard() == Keyboard::Password)
     }
 
     /// Whoever holds it is the only one of us typing into the session.
@@ -123,7 +145,8 @@ impl Control {
 
     pub(super) fn lock_pane_within(&self, session: &Session, patience: Duration) -> Result<Lock> {
         // Numbers are reused, so these files do not pile up as ids would.
-        self.store.lock_named(&format!("pane-{}", session.number), patience)
+        self.store
+            .lock_named(&format!("pane-{}", session.number), patience)
     }
 
     /// Fails unless the session's own process is what the pane stands for at this moment.
@@ -132,23 +155,46 @@ impl Control {
         let gone = || Failure::NotFound.because(format!("{label} has ended"));
         let session = self.store.session(&session.id).ok_or_else(gone)?;
         self.may(Right::Read, Some(&session))?;
-        let pane = session.pane.as_ref().ok_or_else(|| Failure::Refused.because(format!("{label} has no terminal")))?;
-        let view = self.backend(pane).capture(&[pane], depth)?.pop().flatten().ok_or_else(gone)?;
+        let pane = session
+            .pane
+            .as_ref()
+            .ok_or_else(|| Failure::Refused.because(format!("{label} has no terminal")))?;
+        let view = self
+            .backend(pane)
+            .capture(&[pane], depth)?
+            .pop()
+            .flatten()
+            .ok_or_else(gone)?;
         let processes = Processes::default();
         let occupant = self.occupant(&view.listed, &processes).ok_or_else(gone)?;
         if occupant.id != session.id {
             let other = occupant.agent.map_or("the shell", Agent::title);
-            let why = if processes.has_ended(&session.process) { "has exited" } else { "is not in front" };
+            let why = if processes.has_ended(&session.process) {
+                "has exited"
+            } else {
+                "is not in front"
+            };
             return Failure::Refused.err(format!("{label} {why}, and {other} has its pane"));
         }
         let mut session = session;
         survey::place(&mut session, &view.listed, &occupant, &processes);
-        Ok(Look { screen: view.screen(), session, view })
+        Ok(Look {
+            screen: view.screen(),
+            session,
+            view,
+        })
     }
 
     /// An agent's screen as drawn; a plain terminal's with wrapped lines joined.
     pub(super) fn glance(&self, session: &Session) -> Result<Look> {
-        self.look(session, if session.agent.is_some() { Depth::Screen } else { Depth::Lines(0) })
+        self.look(
+            session,
+            if session.agent.is_some() {
+                Depth::Screen
+            } else {
+                Depth::Lines(0)
+            },
+        )
     }
 
     /// The screen with its styles, or the last `lines` lines with history. Reading an answer makes it seen.
@@ -163,7 +209,9 @@ impl Control {
 
     /// As `screen`, for a view that shows it whether or not anyone is looking.
     pub fn peek(&self, session: &Session, history: Option<usize>) -> Result<Screen> {
-        Ok(self.look(session, history.map_or(Depth::Screen, Depth::Lines))?.screen)
+        Ok(self
+            .look(session, history.map_or(Depth::Screen, Depth::Lines))?
+            .screen)
     }
 
     pub(super) fn mark_seen(&self, session: &Session) {
@@ -178,13 +226,22 @@ impl Control {
     pub fn typed_at(&self, session: &Session) -> Option<crate::model::Time> {
         let pane = session.pane.as_ref()?;
         let viewers = self.backend(pane).viewers().ok()?;
-        viewers.into_iter().filter(|viewer| viewer.pane == pane.id).filter_map(|viewer| viewer.typed).max()
+        viewers
+            .into_iter()
+            .filter(|viewer| viewer.pane == pane.id)
+            .filter_map(|viewer| viewer.typed)
+            .max()
     }
 
     /// An answer has been seen once someone has pressed a key in its pane.
     pub fn notice_desk_readers(&self, sessions: &[Session]) {
-        let unseen = || sessions.iter().filter_map(|session| Some((session, session.pane.as_ref()?, session.unseen?)));
-        let servers: std::collections::BTreeMap<_, _> = unseen().map(|(_, pane, _)| (&pane.server, pane)).collect();
+        let unseen = || {
+            sessions
+                .iter()
+                .filter_map(|session| Some((session, session.pane.as_ref()?, session.unseen?)))
+        };
+        let servers: std::collections::BTreeMap<_, _> =
+            unseen().map(|(_, pane, _)| (&pane.server, pane)).collect();
         for (server, any) in servers {
             for viewer in self.backend(any).viewers().unwrap_or_default() {
                 let read = unseen().filter(|(_, pane, at)| {
@@ -196,11 +253,14 @@ impl Control {
     }
 
     pub fn has_desk_input(&self, session: &Session) -> bool {
-        self.typed_at(session).is_some_and(|at| at.is_within(DESK_INPUT))
+        self.typed_at(session)
+            .is_some_and(|at| at.is_within(DESK_INPUT))
     }
 }
 
 /// The end of a screen, to show with a refusal or a notice.
 pub(super) fn tail(screen: &Screen, lines: usize) -> String {
-    text::last_lines(&screen.masked().text(), lines).trim_matches('\n').to_owned()
+    text::last_lines(&screen.masked().text(), lines)
+        .trim_matches('\n')
+        .to_owned()
 }

@@ -23,12 +23,19 @@ pub struct Account {
 
 impl Account {
     pub fn resets_at(&self) -> Option<Time> {
-        self.stalled.iter().filter_map(|session| session.stall.as_ref()?.resets_at).max()
+        self.stalled
+            .iter()
+            .filter_map(|session| session.stall.as_ref()?.resets_at)
+            .max()
     }
 }
 
 pub(super) fn stall(session: &mut Session, resets_at: Option<Time>, resume: Resume, now: Time) {
-    let stall = session.stall.get_or_insert(Stall { noticed: now, resets_at, resume });
+    let stall = session.stall.get_or_insert(Stall {
+        noticed: now,
+        resets_at,
+        resume,
+    });
     // A hook's time is exact, where the screen's may be rounded.
     stall.resets_at = resets_at.or(stall.resets_at);
 }
@@ -36,26 +43,42 @@ pub(super) fn stall(session: &mut Session, resets_at: Option<Time>, resume: Resu
 /// Keeps the stall in step with the screen.
 pub(super) fn follow(session: &mut Session, reading: Option<&Reading>, now: Time) {
     let moved_on = match session.state {
-        State::Working => session.heard.is_none() || now.since(session.since) > Duration::from_secs(5),
-        State::Idle | State::Done | State::Error => now.since(session.since) > Duration::from_secs(5),
+        State::Working => {
+            session.heard.is_none() || now.since(session.since) > Duration::from_secs(5)
+        }
+        State::Idle | State::Done | State::Error => {
+            now.since(session.since) > Duration::from_secs(5)
+        }
         _ => false,
     };
     if moved_on {
         session.stall = None;
     }
-    let Some(reading) = reading.filter(|reading| reading.state == State::Limited && session.state == State::Limited)
+    let Some(reading) = reading
+        .filter(|reading| reading.state == State::Limited && session.state == State::Limited)
     else {
         return;
     };
-    if session.stall.as_ref().is_none_or(|stall| stall.resets_at.is_none()) {
+    if session
+        .stall
+        .as_ref()
+        .is_none_or(|stall| stall.resets_at.is_none())
+    {
         stall(
             session,
-            reading.trouble.as_ref().and_then(|words| agent::reset_time(words, &now.local())),
+            reading
+                .trouble
+                .as_ref()
+                .and_then(|words| agent::reset_time(words, &now.local())),
             reading.resume,
             now,
         );
     }
-    if let Some(stall) = session.stall.as_mut().filter(|stall| matches!(stall.resume, Resume::Ours | Resume::Its)) {
+    if let Some(stall) = session
+        .stall
+        .as_mut()
+        .filter(|stall| matches!(stall.resume, Resume::Ours | Resume::Its))
+    {
         // Around the reset the agent's promise leaves the screen a moment before it acts on it.
         let is_about_to = stall.resume == Resume::Its
             && stall.resets_at.is_some_and(|reset| now >= reset)
@@ -70,15 +93,33 @@ impl Control {
     pub fn accounts(&self, sessions: &[Session]) -> Vec<Account> {
         let mut accounts: BTreeMap<Digest, Account> = BTreeMap::new();
         // A session that stays stalled long after its reset must not keep the next limit from making a new card.
-        let is_current = |stall: &Stall| stall.resets_at.is_none_or(|at| Time::now() < at + CARD_OUTLASTS);
-        for session in sessions.iter().filter(|session| session.stall.as_ref().is_some_and(is_current)) {
-            let Some(agent) = self.agents.of(session) else { continue };
-            let home = session.links.home.as_deref().map(text::tilde).unwrap_or_default();
+        let is_current = |stall: &Stall| {
+            stall
+                .resets_at
+                .is_none_or(|at| Time::now() < at + CARD_OUTLASTS)
+        };
+        for session in sessions
+            .iter()
+            .filter(|session| session.stall.as_ref().is_some_and(is_current))
+        {
+            let Some(agent) = self.agents.of(session) else {
+                continue;
+            };
+            let home = session
+                .links
+                .home
+                .as_deref()
+                .map(text::tilde)
+                .unwrap_or_default();
             let key = Digest::of(&[agent.name(), &home]);
             let title = format!("{} {home}", agent.title()).trim_end().to_owned();
             accounts
                 .entry(key.clone())
-                .or_insert(Account { key, title, stalled: Vec::new() })
+                .or_insert(Account {
+                    key,
+                    title,
+                    stalled: Vec::new(),
+                })
                 .stalled
                 .push(session.clone());
         }
@@ -87,10 +128,9 @@ impl Control {
 
     /// When we will type the continuation, if we will.
     pub fn resumes_at(&self, session: &Session) -> Option<Time> {
-        let stall = session
-            .stall
-            .as_ref()
-            .filter(|_| self.config.answers.auto_resume_after_limit && session.resumes < MOST_RESUMES)?;
+        let stall = session.stall.as_ref().filter(|_| {
+            self.config.answers.auto_resume_after_limit && session.resumes < MOST_RESUMES
+        })?;
         let wait = match stall.resume {
             Resume::Ours => AFTER_RESET,
             Resume::Its => ITS_CHANCE,
@@ -102,10 +142,25 @@ impl Control {
 
     pub fn set_resume(&self, session: &Session, wanted: bool) -> Result<()> {
         self.may(Right::Configure, Some(session))?;
-        let resume = if wanted { Resume::Ours } else { Resume::Cancelled };
-        self.store
-            .update_session(&session.id, |session| session.stall.iter_mut().for_each(|stall| stall.resume = resume))?;
-        self.log(Some(session), if wanted { "turned its resume on" } else { "cancelled its resume" });
+        let resume = if wanted {
+            Resume::Ours
+        } else {
+            Resume::Cancelled
+        };
+        self.store.update_session(&session.id, |session| {
+            session
+                .stall
+                .iter_mut()
+                .for_each(|stall| stall.resume = resume)
+        })?;
+        self.log(
+            Some(session),
+            if wanted {
+                "turned its resume on"
+            } else {
+                "cancelled its resume"
+            },
+        );
         self.store.nudge();
         Ok(())
     }
@@ -114,7 +169,8 @@ impl Control {
     pub fn resume(&self, session: &Session) -> Result<()> {
         let observed = self.observe_one(session)?;
         let (_, claimed) = self.store.update_session(&session.id, |session| {
-            let due = session.state == State::Limited && self.resumes_at(session).is_some_and(|at| at <= Time::now());
+            let due = session.state == State::Limited
+                && self.resumes_at(session).is_some_and(|at| at <= Time::now());
             if let Some(stall) = session.stall.as_mut().filter(|_| due) {
                 stall.resume = Resume::Tried;
                 session.resumes += 1;
@@ -126,11 +182,23 @@ impl Control {
         }
         if let Some(dialog) = observed.reading.and_then(|reading| reading.dialog) {
             let _lock = self.lock_pane(session)?;
-            let hands = Hands { control: self, session, fingerprint: &dialog.fingerprint() };
-            hands.pick("a plain way to stop", |choice| choice.meaning == Meaning::Wait, false)?;
+            let hands = Hands {
+                control: self,
+                session,
+                fingerprint: &dialog.fingerprint(),
+            };
+            hands.pick(
+                "a plain way to stop",
+                |choice| choice.meaning == Meaning::Wait,
+                false,
+            )?;
             std::thread::sleep(Duration::from_secs(1));
         }
-        self.nudge_on(session, &self.config.answers.continuation, "its usage limit has reset");
+        self.nudge_on(
+            session,
+            &self.config.answers.continuation,
+            "its usage limit has reset",
+        );
         Ok(())
     }
 }

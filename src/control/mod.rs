@@ -60,30 +60,54 @@ impl Control {
     pub fn new(paths: Paths, config: Config) -> Result<Self> {
         let (store, agents) = (Store::open(&paths.state)?, Arc::new(Agents::new(&config)));
         let (paths, config) = (Arc::new(paths), Arc::new(config));
-        Ok(Self { paths, config, agents, store, caller: Caller::Desk, cancelled: Arc::default() })
+        Ok(Self {
+            paths,
+            config,
+            agents,
+            store,
+            caller: Caller::Desk,
+            cancelled: Arc::default(),
+        })
     }
 
     pub fn acting_as(&self, caller: Caller) -> Self {
-        Self { caller, ..self.clone() }
+        Self {
+            caller,
+            ..self.clone()
+        }
     }
 
     /// The same, with the settings as they are on disk now.
     pub fn reloaded(&self) -> Result<Self> {
         let config = Config::load(&self.paths.config)?;
-        Ok(Self { agents: Arc::new(Agents::new(&config)), config: Arc::new(config), ..self.clone() })
+        Ok(Self {
+            agents: Arc::new(Agents::new(&config)),
+            config: Arc::new(config),
+            ..self.clone()
+        })
     }
 
     /// For when the settings cannot be read: nothing automatic happens.
     pub fn without_settings(&self) -> Self {
         let mut config = Config::default();
         config.answers.auto_continue = false;
-        Self { config: Arc::new(config), ..self.clone() }
+        Self {
+            config: Arc::new(config),
+            ..self.clone()
+        }
     }
 
     pub fn set_away(&self, away: bool) -> Result<()> {
         self.may(Right::Configure, None)?;
         self.store.set_away(away)?;
-        self.log(None, if away { "turned away on" } else { "turned away off" });
+        self.log(
+            None,
+            if away {
+                "turned away on"
+            } else {
+                "turned away off"
+            },
+        );
         Ok(())
     }
 
@@ -105,11 +129,21 @@ impl Control {
     }
 
     fn log(&self, session: Option<&Session>, action: impl Into<String>) {
-        self.store.log(session, Logged::Acted { action: action.into(), by: self.caller.to_string() });
+        self.store.log(
+            session,
+            Logged::Acted {
+                action: action.into(),
+                by: self.caller.to_string(),
+            },
+        );
     }
 
     /// Tries until `attempt` has something, often at first and then less so. `None` when `patience` runs out.
-    fn retry<T>(&self, patience: Duration, mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<Option<T>> {
+    fn retry<T>(
+        &self,
+        patience: Duration,
+        mut attempt: impl FnMut() -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
         let started = Instant::now();
         loop {
             if let Some(found) = attempt()? {
@@ -123,7 +157,9 @@ impl Control {
                 return Ok(None);
             }
             std::thread::sleep(
-                (started.elapsed() / 10).clamp(Duration::from_millis(2), Duration::from_millis(200)).min(left),
+                (started.elapsed() / 10)
+                    .clamp(Duration::from_millis(2), Duration::from_millis(200))
+                    .min(left),
             );
         }
     }

@@ -2,8 +2,16 @@
 
 pub fn asks_for_password(line: &str) -> bool {
     let line = line.trim_end().to_lowercase();
-    let secret =
-        ["password", "passphrase", "passcode", "passwort", "mot de passe", "contraseña", "verification code", " pin"];
+    let secret = [
+        "password",
+        "passphrase",
+        "passcode",
+        "passwort",
+        "mot de passe",
+        "contraseña",
+        "verification code",
+        " pin",
+    ];
     line.ends_with([':', '：']) && secret.iter().any(|word| line.contains(word))
 }
 
@@ -13,7 +21,9 @@ pub const PROMPT_SIGNS: [char; 6] = ['$', '#', '%', '❯', '»', 'λ'];
 pub fn has_prompt_sign(line: &str) -> bool {
     let mut words = line.split(' ').rev().skip(1);
     words.any(|word| {
-        word.ends_with(PROMPT_SIGNS) || word == "➜" || (word.ends_with('>') && word.len() > 1 && line.contains('@'))
+        word.ends_with(PROMPT_SIGNS)
+            || word == "➜"
+            || (word.ends_with('>') && word.len() > 1 && line.contains('@'))
     })
 }
 
@@ -26,15 +36,22 @@ pub fn looks_like_prompt(line: &str) -> bool {
 
 /// The prompt with which a shell asks for the rest of a command: `>`, `dquote>`.
 pub fn continues_command(line: &str) -> bool {
-    let words =
-        line.split_once('>').filter(|(_, after)| after.is_empty() || after.starts_with(' ')).map(|(words, _)| words);
+    let words = line
+        .split_once('>')
+        .filter(|(_, after)| after.is_empty() || after.starts_with(' '))
+        .map(|(words, _)| words);
     let contexts = "quote dquote bquote heredoc heredocd pipe errpipe cmdand cmdor cmdsubst subsh cursh function case \
         for foreach while until repeat select if then elif elif-then else array cond math braceparam read";
-    words.is_some_and(|words| words.split_whitespace().all(|word| contexts.split(' ').any(|known| known == word)))
+    words.is_some_and(|words| {
+        words
+            .split_whitespace()
+            .all(|word| contexts.split(' ').any(|known| known == word))
+    })
 }
 
 /// A question of the shell's own, as `read -p` or zsh's `rm *` asks.
 pub fn asks_question(line: &str) -> bool {
     let line = line.trim_end().to_lowercase();
-    (line.ends_with('?') || line.ends_with("y/n]") || line.ends_with("y/n)")) && !has_prompt_sign(&line)
+    (line.ends_with('?') || line.ends_with("y/n]") || line.ends_with("y/n)"))
+        && !has_prompt_sign(&line)
 }

@@ -10,7 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Caller, Consent, Control, Right};
 use crate::guard::{Grade, Verdict};
-use crate::model::{Answer, Ask, Failure, News, Pick, Result, Session, SessionId, State, Time, random_hex, text};
+use crate::model::{
+    Answer, Ask, Failure, News, Pick, Result, Session, SessionId, State, Time, random_hex, text,
+};
 use crate::state::Table;
 
 const LONGEST: usize = 1 << 20;
@@ -26,15 +28,22 @@ pub struct Text {
 
 impl Text {
     pub fn prose(text: &str) -> Self {
-        Self { text: text.to_owned(), enter: true, consent: Consent::default() }
+        Self {
+            text: text.to_owned(),
+            enter: true,
+            consent: Consent::default(),
+        }
     }
 
     /// Without control characters, and without the line end that files and pipes add.
     pub(super) fn cleaned(&self) -> Result<String> {
         if self.text.len() > LONGEST {
-            return Failure::Usage.err("the text is over 1 MiB; put it in a file and send the path");
+            return Failure::Usage
+                .err("the text is over 1 MiB; put it in a file and send the path");
         }
-        Ok(text::typable(self.text.trim_start_matches('\u{feff}')).trim_end_matches('\n').to_owned())
+        Ok(text::typable(self.text.trim_start_matches('\u{feff}'))
+            .trim_end_matches('\n')
+            .to_owned())
     }
 }
 
@@ -65,18 +74,32 @@ pub struct Sent {
 
 impl Sent {
     pub fn new(outcome: Delivery) -> Self {
-        Self { outcome, reason: None, guard: None }
+        Self {
+            outcome,
+            reason: None,
+            guard: None,
+        }
     }
 
     pub(super) fn because(outcome: Delivery, reason: impl Into<String>) -> Self {
-        Self { reason: Some(reason.into()), ..Self::new(outcome) }
+        Self {
+            reason: Some(reason.into()),
+            ..Self::new(outcome)
+        }
     }
 
     /// What the sender should know beyond the outcome.
     pub fn notes(&self) -> Vec<&str> {
-        let danger =
-            self.guard.iter().filter(|verdict| verdict.grade >= Grade::Dangerous).map(|verdict| &verdict.reason);
-        self.reason.iter().chain(danger).map(String::as_str).collect()
+        let danger = self
+            .guard
+            .iter()
+            .filter(|verdict| verdict.grade >= Grade::Dangerous)
+            .map(|verdict| &verdict.reason);
+        self.reason
+            .iter()
+            .chain(danger)
+            .map(String::as_str)
+            .collect()
     }
 }
 
@@ -96,7 +119,8 @@ impl Control {
         let sent = match self.agents.of(session) {
             None => self.send_to_shell(session, &words, text)?,
             Some(_) if words.trim().is_empty() => {
-                return Failure::Usage.err("there is no text to send; for a bare Enter, send the key");
+                return Failure::Usage
+                    .err("there is no text to send; for a bare Enter, send the key");
             }
             Some(agent) => {
                 let guard = words
@@ -104,7 +128,11 @@ impl Control {
                     .strip_prefix('!')
                     .map(|line| self.clear(session, line, text.consent))
                     .transpose()?;
-                let text = Text { text: words.clone(), consent: Consent::forced(guard.is_some()), ..*text };
+                let text = Text {
+                    text: words.clone(),
+                    consent: Consent::forced(guard.is_some()),
+                    ..*text
+                };
                 let sent = if session.pane.is_some() {
                     self.send_to_agent(agent, session, &text)
                 } else {
@@ -113,7 +141,14 @@ impl Control {
                 Sent { guard, ..sent? }
             }
         };
-        self.log(Some(session), format!("sent {} characters: {}", words.chars().count(), sent.outcome));
+        self.log(
+            Some(session),
+            format!(
+                "sent {} characters: {}",
+                words.chars().count(),
+                sent.outcome
+            ),
+        );
         let _ = self.note_use(session);
         self.store.nudge();
         Ok(sent)
@@ -123,22 +158,36 @@ impl Control {
     fn send_without_pane(&self, session: &Session, text: &Text) -> Result<Sent> {
         let observed = self.observe_one(session)?.session;
         if observed.state.is_dialog() {
-            return Failure::Refused.err(format!("{} is waiting for an answer; give that first", session.label()));
+            return Failure::Refused.err(format!(
+                "{} is waiting for an answer; give that first",
+                session.label()
+            ));
         }
         let agent = self.agents.of(session).filter(|_| text.enter);
-        let agent =
-            agent.ok_or_else(|| Failure::Refused.because("a session with no terminal takes only whole prompts"))?;
-        self.store.update_session(&session.id, |session| session.sent = Some(Time::now()))?;
+        let agent = agent.ok_or_else(|| {
+            Failure::Refused.because("a session with no terminal takes only whole prompts")
+        })?;
+        self.store
+            .update_session(&session.id, |session| session.sent = Some(Time::now()))?;
         let requests = self.open_requests();
-        let held = requests
-            .iter()
-            .find(|request| request.session.as_ref() == Some(&session.id) && request.prompt.ask == Ask::Reply);
-        match held.map(|request| (request, self.offer(request, &Answer::Picks(vec![Pick::words(&text.text)])))) {
+        let held = requests.iter().find(|request| {
+            request.session.as_ref() == Some(&session.id) && request.prompt.ask == Ask::Reply
+        });
+        match held.map(|request| {
+            (
+                request,
+                self.offer(request, &Answer::Picks(vec![Pick::words(&text.text)])),
+            )
+        }) {
             Some((_, Ok(_))) => Ok(Sent::new(Delivery::Submitted)),
             Some((_, Err(error))) => Ok(Sent::because(Delivery::Unknown, error.message)),
             None => {
                 agent.deliver(&observed, &text.text)?;
-                Ok(Sent::new(if observed.state.is_busy() { Delivery::Queued } else { Delivery::Submitted }))
+                Ok(Sent::new(if observed.state.is_busy() {
+                    Delivery::Queued
+                } else {
+                    Delivery::Submitted
+                }))
             }
         }
     }
@@ -149,30 +198,55 @@ impl Control {
 
     pub(super) fn enqueue(&self, session: &Session, text: &Text) -> Result<()> {
         if self.queue().keys().len() >= MOST_QUEUED {
-            return Failure::Refused.err(format!("{MOST_QUEUED} texts are already waiting to be typed"));
+            return Failure::Refused.err(format!(
+                "{MOST_QUEUED} texts are already waiting to be typed"
+            ));
         }
         let (at, automatic) = (Time::now(), self.caller == Caller::Automatic);
-        let queued = Queued { session: session.id.clone(), text: text.clone(), at, automatic };
-        self.queue().put(format!("{}-{}-{}", session.id, at.0, random_hex(2)?), &queued)?;
+        let queued = Queued {
+            session: session.id.clone(),
+            text: text.clone(),
+            at,
+            automatic,
+        };
+        self.queue().put(
+            format!("{}-{}-{}", session.id, at.0, random_hex(2)?),
+            &queued,
+        )?;
         self.store.nudge();
         Ok(())
     }
 
     pub(super) fn has_queued(&self, session: &Session) -> bool {
-        self.queue().keys().iter().any(|key| key.starts_with(&session.id.0))
+        self.queue()
+            .keys()
+            .iter()
+            .any(|key| key.starts_with(&session.id.0))
     }
 
     /// The sessions for which text is waiting.
     pub fn queued_sessions(&self) -> Vec<SessionId> {
-        let mut ids: Vec<SessionId> =
-            self.queue().keys().iter().filter_map(|key| key.split('-').next()).map(|id| SessionId(id.into())).collect();
+        let mut ids: Vec<SessionId> = self
+            .queue()
+            .keys()
+            .iter()
+            .filter_map(|key| key.split('-').next())
+            .map(|id| SessionId(id.into()))
+            .collect();
         ids.dedup();
         ids
     }
 
     /// Types a session's oldest queued text if it is ready. Text that cannot be typed goes back to the owner.
     pub fn send_queued(&self, id: &SessionId) {
-        let Some(key) = self.queue().keys().into_iter().find(|key| key.starts_with(&id.0)) else { return };
+        let Some(key) = self
+            .queue()
+            .keys()
+            .into_iter()
+            .find(|key| key.starts_with(&id.0))
+        else {
+            return;
+        };
         let (queued, session) = (self.queue().get(&key), self.store.session(id));
         let is_ready = |session: &Session| match session.state {
             // A screen that the rules cannot read is left to `send` to judge, never to the classifier.
@@ -181,9 +255,13 @@ impl Control {
             }
             state => matches!(state, State::Idle | State::Done | State::Error),
         };
-        let expired = queued.as_ref().is_none_or(|queued| queued.at.elapsed() > QUEUED_FOR);
+        let expired = queued
+            .as_ref()
+            .is_none_or(|queued| queued.at.elapsed() > QUEUED_FOR);
         // It is taken off the queue first: after a crash it may be lost, but is never typed twice.
-        if (!expired && session.as_ref().is_some_and(|session| !is_ready(session))) || !self.queue().remove(&key) {
+        if (!expired && session.as_ref().is_some_and(|session| !is_ready(session)))
+            || !self.queue().remove(&key)
+        {
             return;
         }
         let Some(queued) = queued else { return };
@@ -195,7 +273,13 @@ impl Control {
             _ => Failure::NotFound.err("the session ended, or was never free"),
         };
         if let (Err(error), Some(session)) = (sent, self.store.session_or_ended(id)) {
-            self.announce(&session, News::Error(format!("Your text was not sent: {error}\n\n{}", queued.text.text)));
+            self.announce(
+                &session,
+                News::Error(format!(
+                    "Your text was not sent: {error}\n\n{}",
+                    queued.text.text
+                )),
+            );
         }
     }
 }

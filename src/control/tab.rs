@@ -41,19 +41,37 @@ pub struct Workspace {
 impl Control {
     /// Each name with its command line, which is empty for a plain shell.
     pub fn templates(&self) -> BTreeMap<String, String> {
-        let agents = self.agents.all().map(|agent| (agent.name().to_owned(), agent.launch().to_owned()));
-        agents.chain([("shell".into(), String::new())]).chain(self.config.templates.clone()).collect()
+        let agents = self
+            .agents
+            .all()
+            .map(|agent| (agent.name().to_owned(), agent.launch().to_owned()));
+        agents
+            .chain([("shell".into(), String::new())])
+            .chain(self.config.templates.clone())
+            .collect()
     }
 
     /// The projects of the settings, then the other directories in which a session is open.
     pub fn workspaces(&self) -> Vec<Workspace> {
         let projects = self.config.projects.iter();
         let mut all: Vec<_> = projects
-            .map(|(name, p)| Workspace { name: name.clone(), path: p.root(), template: p.template.clone() })
+            .map(|(name, p)| Workspace {
+                name: name.clone(),
+                path: p.root(),
+                template: p.template.clone(),
+            })
             .collect();
         for session in self.survey().unwrap_or_default().sessions {
-            if let Some(name) = session.cwd.file_name().filter(|_| all.iter().all(|known| known.path != session.cwd)) {
-                all.push(Workspace { name: name.to_string_lossy().into(), path: session.cwd, template: None });
+            if let Some(name) = session
+                .cwd
+                .file_name()
+                .filter(|_| all.iter().all(|known| known.path != session.cwd))
+            {
+                all.push(Workspace {
+                    name: name.to_string_lossy().into(),
+                    path: session.cwd,
+                    template: None,
+                });
             }
         }
         all
@@ -61,15 +79,24 @@ impl Control {
 
     /// The project that a session works in: one from the settings, or its repository, or its directory.
     pub fn project_root(&self, session: &Session) -> PathBuf {
-        let configured = self.config.project_of(&session.cwd).map(|(_, project)| project.root());
+        let configured = self
+            .config
+            .project_of(&session.cwd)
+            .map(|(_, project)| project.root());
         let home = crate::config::home();
-        let repository =
-            || session.cwd.ancestors().take_while(|folder| *folder != home).find(|folder| folder.join(".git").exists());
+        let repository = || {
+            session
+                .cwd
+                .ancestors()
+                .take_while(|folder| *folder != home)
+                .find(|folder| folder.join(".git").exists())
+        };
         configured.unwrap_or_else(|| repository().unwrap_or(&session.cwd).to_owned())
     }
 
     pub fn open(&self, tab: &NewTab) -> Result<Opened> {
-        tab.beside.map_or(Ok(()), |beside| self.may(Right::Read, Some(beside)))?;
+        tab.beside
+            .map_or(Ok(()), |beside| self.may(Right::Read, Some(beside)))?;
         let beside = tab.beside.map(|session| self.glance(session)).transpose()?;
         let project = tab.place.and_then(|name| self.config.projects.get(name));
         let path = match (project, tab.place, &beside) {
@@ -79,24 +106,39 @@ impl Control {
             (None, None, None) => ".".into(),
         };
         // tmux would silently start somewhere else.
-        let directory = path.canonicalize().and_then(|path| path.read_dir().map(|_| path));
-        let directory =
-            directory.map_err(|error| Failure::Usage.because(format!("cannot open {}: {error}", path.display())))?;
+        let directory = path
+            .canonicalize()
+            .and_then(|path| path.read_dir().map(|_| path));
+        let directory = directory.map_err(|error| {
+            Failure::Usage.because(format!("cannot open {}: {error}", path.display()))
+        })?;
         let templates = self.templates();
-        let template = tab.template.or(project.and_then(|project| project.template.as_deref())).unwrap_or("shell");
+        let template = tab
+            .template
+            .or(project.and_then(|project| project.template.as_deref()))
+            .unwrap_or("shell");
         let launch = templates.get(template).ok_or_else(|| {
             let known: Vec<&str> = templates.keys().map(String::as_str).collect();
-            Failure::Usage.because(format!("no template is called `{template}`; there are: {}", known.join(", ")))
+            Failure::Usage.because(format!(
+                "no template is called `{template}`; there are: {}",
+                known.join(", ")
+            ))
         })?;
 
         let (server, placement) = match &beside {
-            Some(look) => {
-                (look.pane().server.clone(), Placement::Split { beside: look.pane(), vertical: tab.vertical })
-            }
+            Some(look) => (
+                look.pane().server.clone(),
+                Placement::Split {
+                    beside: look.pane(),
+                    vertical: tab.vertical,
+                },
+            ),
             None => (self.home_server()?, Placement::Tab),
         };
         let markers = self.agents.all().flat_map(|agent| agent.markers()).copied();
-        let unset: Vec<&str> = markers.chain([self.config.telegram.token_env.as_str(), "INVOCATION_ID"]).collect();
+        let unset: Vec<&str> = markers
+            .chain([self.config.telegram.token_env.as_str(), "INVOCATION_ID"])
+            .collect();
         let pane = terminal::backend(&server, &self.config.terminal).open(Opening {
             placement,
             directory: &directory,
@@ -126,28 +168,36 @@ impl Control {
             self.retry(TO_START, found)
         };
         let at_prompt = |session: &Session| {
-            session.state == State::Prompt && self.glance(session).is_ok_and(|look| !look.screen.rows.is_empty())
+            session.state == State::Prompt
+                && self
+                    .glance(session)
+                    .is_ok_and(|look| !look.screen.rows.is_empty())
         };
-        let shell = occupant(&at_prompt)?
-            .ok_or_else(|| Failure::Failed.because("the new pane's shell never reached its prompt"))?;
+        let shell = occupant(&at_prompt)?.ok_or_else(|| {
+            Failure::Failed.because("the new pane's shell never reached its prompt")
+        })?;
         if launch.is_empty() {
             return Ok(shell);
         }
         let shell = self.adopt(shell, tab)?;
         self.send(&shell, &Text::prose(launch))?;
         let names_agent = |word: &str| self.agents.recognise(&Program::new([word])).is_some();
-        let is_agent =
-            launch.split_whitespace().any(names_agent) || self.agents.all().any(|agent| agent.launch() == launch);
+        let is_agent = launch.split_whitespace().any(names_agent)
+            || self.agents.all().any(|agent| agent.launch() == launch);
         let sent = std::time::Instant::now();
         // A template can be an alias or a script, so any of them gets a moment to turn out to be an agent.
         let gave_up = |session: &Session| {
-            sent.elapsed() > Duration::from_millis(1500) && (!is_agent || session.state == State::Prompt)
+            sent.elapsed() > Duration::from_millis(1500)
+                && (!is_agent || session.state == State::Prompt)
         };
         match occupant(&|session| session.agent.is_some() || gave_up(session))? {
             Some(session) if session.agent.is_some() || !is_agent => Ok(session),
             _ => {
                 let shown = super::keyboard::tail(&self.glance(&shell)?.screen, 6);
-                Failure::Failed.err(format!("`{launch}` did not start in {}:\n{shown}", shell.label()))
+                Failure::Failed.err(format!(
+                    "`{launch}` did not start in {}:\n{shown}",
+                    shell.label()
+                ))
             }
         }
     }
@@ -167,11 +217,22 @@ impl Control {
         let text = Text::prose(prompt);
         match self.send(session, &text) {
             Err(error)
-                if error.kind == Failure::Refused && session.agent.is_some() && self.store.poller().is_some() =>
+                if error.kind == Failure::Refused
+                    && session.agent.is_some()
+                    && self.store.poller().is_some() =>
             {
                 self.observe_one(session)?;
-                self.enqueue(session, &Text { consent: Consent::default(), ..text })?;
-                Ok(Sent::because(Delivery::Queued, "it will be typed once the agent's dialog has been answered"))
+                self.enqueue(
+                    session,
+                    &Text {
+                        consent: Consent::default(),
+                        ..text
+                    },
+                )?;
+                Ok(Sent::because(
+                    Delivery::Queued,
+                    "it will be typed once the agent's dialog has been answered",
+                ))
             }
             sent => sent,
         }
@@ -195,7 +256,9 @@ impl Control {
     pub fn rename(&self, session: &Session, name: &str) -> Result<()> {
         self.may(Right::Type, Some(session))?;
         let title = Some(text::brief(name, 60)).filter(|name| !name.is_empty());
-        self.store.update_session(&session.id, |session| session.title = title).map(drop)
+        self.store
+            .update_session(&session.id, |session| session.title = title)
+            .map(drop)
     }
 
     /// A note that clients can read and cannot change.
@@ -205,12 +268,16 @@ impl Control {
             return Failure::Usage.err(format!("a memo holds at most {LONGEST_NOTE} characters"));
         }
         self.store
-            .update_session(&session.id, |session| session.memo = (!memo.is_empty()).then(|| memo.into()))
+            .update_session(&session.id, |session| {
+                session.memo = (!memo.is_empty()).then(|| memo.into())
+            })
             .map(drop)
     }
 
     pub fn set_muted(&self, session: &Session, muted: bool) -> Result<()> {
         self.may(Right::Configure, Some(session))?;
-        self.store.update_session(&session.id, |session| session.muted = muted).map(drop)
+        self.store
+            .update_session(&session.id, |session| session.muted = muted)
+            .map(drop)
     }
 }

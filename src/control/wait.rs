@@ -19,26 +19,40 @@ pub enum Until<'a> {
 
 impl Control {
     /// The session as it then is, and the text that matched.
-    pub fn wait(&self, session: &Session, until: Until, patience: Duration) -> Result<(Session, Option<String>)> {
+    pub fn wait(
+        &self,
+        session: &Session,
+        until: Until,
+        patience: Duration,
+    ) -> Result<(Session, Option<String>)> {
         let mut busy_at = None;
         let reached = self.retry(patience, || match until {
             Until::Shows(pattern) => {
-                let look = self.look(session, crate::terminal::Depth::Lines(self.config.terminal.run_result_lines))?;
-                let found = pattern.find(&look.screen.text()).map(|found| found.as_str().to_owned());
+                let look = self.look(
+                    session,
+                    crate::terminal::Depth::Lines(self.config.terminal.run_result_lines),
+                )?;
+                let found = pattern
+                    .find(&look.screen.text())
+                    .map(|found| found.as_str().to_owned());
                 Ok(found.map(|found| (look.session, Some(found))))
             }
             Until::TurnEnds => {
                 let session = self.observe_one(session)?.session;
                 self.may(super::Right::Read, Some(&session))?;
                 let busy = session.state.is_busy() || session.state == State::Unknown;
-                if (busy && !self.awaits_input(&session)) || (!session.state.is_dialog() && self.has_queued(&session)) {
+                if (busy && !self.awaits_input(&session))
+                    || (!session.state.is_dialog() && self.has_queued(&session))
+                {
                     busy_at = Some(Time::now());
                     return Ok(None);
                 }
                 Ok(is_over(&session, busy_at).then_some((session, None)))
             }
         })?;
-        reached.ok_or_else(|| Failure::TimedOut.because(format!("timed out waiting for {}", session.label())))
+        reached.ok_or_else(|| {
+            Failure::TimedOut.because(format!("timed out waiting for {}", session.label()))
+        })
     }
 
     /// Whether nothing will happen in the session until it is given something.
@@ -60,13 +74,19 @@ impl Control {
 
 /// A session looks at rest just after a send too, before it has started.
 fn is_over(session: &Session, busy_at: Option<Time>) -> bool {
-    let rest = if session.agent.is_some() { AT_REST } else { SHELL_AT_REST };
+    let rest = if session.agent.is_some() {
+        AT_REST
+    } else {
+        SHELL_AT_REST
+    };
     let reported = session.heard.is_some_and(|heard| {
         // A prompt that was queued starts its own turn just after this one.
         heard.activity != Activity::Working
             && session.sent.is_none_or(|sent| heard.at > sent)
             && !heard.at.is_within(SHELL_AT_REST * 2)
     });
-    let rested = busy_at.max(session.sent).is_none_or(|at| !at.is_within(rest));
+    let rested = busy_at
+        .max(session.sent)
+        .is_none_or(|at| !at.is_within(rest));
     session.state.is_dialog() || reported || rested
 }

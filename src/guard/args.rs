@@ -7,7 +7,11 @@ pub fn listed(list: &str, word: &str) -> bool {
 
 /// The name that rules know a program by. Case is folded because macOS finds `RM` too, and `=rm` is zsh for its path.
 pub fn program_name(word: &str) -> String {
-    word.rsplit('/').next().unwrap_or(word).trim_start_matches('=').to_lowercase()
+    word.rsplit('/')
+        .next()
+        .unwrap_or(word)
+        .trim_start_matches('=')
+        .to_lowercase()
 }
 
 #[derive(Default)]
@@ -26,7 +30,9 @@ impl Flag<'_> {
     /// A long option may be abbreviated.
     fn is_one_of(&self, names: &str) -> bool {
         if self.long && !self.name.is_empty() {
-            names.split(' ').any(|name| name.len() > 1 && name.starts_with(self.name))
+            names
+                .split(' ')
+                .any(|name| name.len() > 1 && name.starts_with(self.name))
         } else {
             !self.long && listed(names, self.name)
         }
@@ -64,7 +70,10 @@ impl<'a> Args<'a> {
     }
 
     pub fn value(&self, names: &str) -> Option<&'a str> {
-        self.flags.iter().filter(|flag| flag.is_one_of(names)).find_map(|flag| flag.value)
+        self.flags
+            .iter()
+            .filter(|flag| flag.is_one_of(names))
+            .find_map(|flag| flag.value)
     }
 
     pub fn has_operand(&self, list: &str) -> bool {
@@ -74,7 +83,11 @@ impl<'a> Args<'a> {
     /// Returns the unread words, and whether `--` ended the options.
     fn read_options(&mut self, words: &'a [String], valued: &str) -> (&'a [String], bool) {
         let mut words = words.iter();
-        while let Some(cluster) = words.as_slice().first().and_then(|word| word.strip_prefix('-')) {
+        while let Some(cluster) = words
+            .as_slice()
+            .first()
+            .and_then(|word| word.strip_prefix('-'))
+        {
             words.next();
             let mut next_word = || words.next().map(String::as_str);
             if cluster == "-" {
@@ -84,17 +97,33 @@ impl<'a> Args<'a> {
                     Some((name, value)) => (name, Some(value)),
                     None => (long, listed(valued, long).then(next_word).flatten()),
                 };
-                self.flags.push(Flag { name, long: true, value });
+                self.flags.push(Flag {
+                    name,
+                    long: true,
+                    value,
+                });
                 continue;
             }
             for (at, letter) in cluster.char_indices() {
                 let (name, attached) = cluster[at..].split_at(letter.len_utf8());
                 if listed(valued, name) {
-                    let value = if attached.is_empty() { next_word() } else { Some(attached) };
-                    self.flags.push(Flag { name, long: false, value });
+                    let value = if attached.is_empty() {
+                        next_word()
+                    } else {
+                        Some(attached)
+                    };
+                    self.flags.push(Flag {
+                        name,
+                        long: false,
+                        value,
+                    });
                     break;
                 }
-                self.flags.push(Flag { name, long: false, value: None });
+                self.flags.push(Flag {
+                    name,
+                    long: false,
+                    value: None,
+                });
             }
         }
         (words.as_slice(), false)

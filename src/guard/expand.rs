@@ -52,8 +52,19 @@ impl Walker<'_> {
         let mut pending: Vec<String> = words.iter().rev().map(|word| word.to_string()).collect();
         while let Some(word) = pending.pop() {
             if let Some((before, choices, after)) = split_braces(&word) {
-                if self.spend(choices.len().saturating_mul(before.len() + after.len() + 32) * 8 + word.len() * 8) {
-                    pending.extend(choices.iter().rev().map(|choice| [before, choice, after].concat()));
+                if self.spend(
+                    choices
+                        .len()
+                        .saturating_mul(before.len() + after.len() + 32)
+                        * 8
+                        + word.len() * 8,
+                ) {
+                    pending.extend(
+                        choices
+                            .iter()
+                            .rev()
+                            .map(|choice| [before, choice, after].concat()),
+                    );
                 }
                 continue;
             }
@@ -61,7 +72,11 @@ impl Walker<'_> {
                 if text.is_empty() && word.contains(['"', '\'']) {
                     arguments.push(text);
                 } else {
-                    arguments.extend(text.split(WORD_BREAK).filter(|part| !part.is_empty()).map(String::from));
+                    arguments.extend(
+                        text.split(WORD_BREAK)
+                            .filter(|part| !part.is_empty())
+                            .map(String::from),
+                    );
                 }
             }
         }
@@ -83,40 +98,69 @@ impl Walker<'_> {
                 || is_range
                 || piece.starts_with("$'")
             {
-                self.raise(Grade::Caution, "This uses shell syntax whose result can't be checked from here.");
+                self.raise(
+                    Grade::Caution,
+                    "This uses shell syntax whose result can't be checked from here.",
+                );
             }
             in_braces |= piece == "{";
             let values = if piece == "~" && tilde_expands {
-                let in_name = |piece: &&str| name_length(piece) > 0 || matches!(*piece, "+" | "-" | ".");
+                let in_name =
+                    |piece: &&str| name_length(piece) > 0 || matches!(*piece, "+" | "-" | ".");
                 self.tilde(&std::iter::from_fn(|| pieces.next_if(in_name)).collect::<String>())
             } else {
                 self.expand_piece(piece, context)
             };
             tilde_expands = context != Context::Quoted && matches!(piece, "=" | "@" | ":");
-            let size = |strings: &[String]| strings.iter().map(|string| string.len() + 1).sum::<usize>();
-            let copied = if values.len() == 1 { 0 } else { values.len().saturating_mul(size(&texts) + 32) };
-            if !self.spend(texts.len().saturating_mul(size(&values)).saturating_add(copied).saturating_mul(4)) {
+            let size =
+                |strings: &[String]| strings.iter().map(|string| string.len() + 1).sum::<usize>();
+            let copied = if values.len() == 1 {
+                0
+            } else {
+                values.len().saturating_mul(size(&texts) + 32)
+            };
+            if !self.spend(
+                texts
+                    .len()
+                    .saturating_mul(size(&values))
+                    .saturating_add(copied)
+                    .saturating_mul(4),
+            ) {
                 break;
             }
             match values.as_slice() {
                 [] => {}
                 [value] => texts.iter_mut().for_each(|text| text.push_str(value)),
-                _ => texts = texts.iter().flat_map(|text| values.iter().map(move |v| text.clone() + v)).collect(),
+                _ => {
+                    texts = texts
+                        .iter()
+                        .flat_map(|text| values.iter().map(move |v| text.clone() + v))
+                        .collect()
+                }
             }
         }
         texts
     }
 
     fn expand_piece(&mut self, piece: &str, context: Context) -> Vec<String> {
-        let inside = |opener, closer| piece.strip_prefix(opener).map(|rest| rest.strip_suffix(closer).unwrap_or(rest));
+        let inside = |opener, closer| {
+            piece
+                .strip_prefix(opener)
+                .map(|rest| rest.strip_suffix(closer).unwrap_or(rest))
+        };
         let literal = if piece.chars().nth(1).is_none() {
             if context == Context::Argument {
                 return vec![piece.into()];
             }
             piece.into()
         } else if let Some(escaped) = piece.strip_prefix('\\') {
-            let stays = context == Context::Quoted && !escaped.starts_with(['$', '`', '"', '\\', '\n']);
-            if stays { piece.into() } else { escaped.replace('\n', "") }
+            let stays =
+                context == Context::Quoted && !escaped.starts_with(['$', '`', '"', '\\', '\n']);
+            if stays {
+                piece.into()
+            } else {
+                escaped.replace('\n', "")
+            }
         } else if let Some(text) = inside("'", "'") {
             text.into()
         } else if let Some(text) = inside("$'", "'") {
@@ -131,17 +175,29 @@ impl Walker<'_> {
             } else if let Some(script) = inside("`", "`") {
                 vec![self.substitute(&script.replace("\\`", "`"))]
             } else {
-                self.parameter(inside("${", "}").or(piece.strip_prefix('$')).unwrap_or(piece), context)
+                self.parameter(
+                    inside("${", "}")
+                        .or(piece.strip_prefix('$'))
+                        .unwrap_or(piece),
+                    context,
+                )
             };
-            let split = |value: &String| unquote_stars(value).replace([' ', '\t', '\n'], WORD_BREAK);
-            return if context == Context::Argument { values.iter().map(split).collect() } else { values };
+            let split =
+                |value: &String| unquote_stars(value).replace([' ', '\t', '\n'], WORD_BREAK);
+            return if context == Context::Argument {
+                values.iter().map(split).collect()
+            } else {
+                values
+            };
         };
         vec![quote_stars(&literal)]
     }
 
     fn substitute(&mut self, script: &str) -> String {
         self.raise(Grade::Caution, "This runs one command inside another.");
-        self.in_subshell(|walker| walker.script(script)).trim_end_matches('\n').into()
+        self.in_subshell(|walker| walker.script(script))
+            .trim_end_matches('\n')
+            .into()
     }
 
     fn tilde(&mut self, name: &str) -> Vec<String> {
@@ -157,24 +213,46 @@ impl Walker<'_> {
 
     /// `expression` is what stands between the braces of `${…}`.
     fn parameter(&mut self, expression: &str, context: Context) -> Vec<String> {
-        let length = if expression.starts_with(['@', '*']) { 1 } else { name_length(expression) };
+        let length = if expression.starts_with(['@', '*']) {
+            1
+        } else {
+            name_length(expression)
+        };
         let (name, modifier) = expression.split_at(length);
         let value = self.scope.variable(name);
         if value.is_none() || !modifier.is_empty() {
-            self.raise(Grade::Caution, "This depends on a variable that can't be checked from here.");
+            self.raise(
+                Grade::Caution,
+                "This depends on a variable that can't be checked from here.",
+            );
         }
-        let modifier = modifier.strip_prefix("[@]").or(modifier.strip_prefix("[*]")).unwrap_or(modifier);
-        let (operator, operand) = modifier.split_at(modifier.find(|c| !":-=?+%".contains(c)).unwrap_or(modifier.len()));
+        let modifier = modifier
+            .strip_prefix("[@]")
+            .or(modifier.strip_prefix("[*]"))
+            .unwrap_or(modifier);
+        let (operator, operand) = modifier.split_at(
+            modifier
+                .find(|c| !":-=?+%".contains(c))
+                .unwrap_or(modifier.len()),
+        );
         let operands = self.deeper(|walker| walker.expand(operand, context));
-        let is_set = value.as_ref().is_some_and(|values| values.iter().any(|value| !value.is_empty()));
+        let is_set = value
+            .as_ref()
+            .is_some_and(|values| values.iter().any(|value| !value.is_empty()));
         let values = value.unwrap_or_else(|| vec![unknown()]);
         match (operator.trim_start_matches(':'), operand) {
             ("-" | "=", _) if !is_set && !operand.is_empty() => operands,
             ("+", _) if is_set => operands,
             ("?", _) if !is_set => vec![unknown()],
             ("", "") | ("-" | "=" | "?", _) => values,
-            ("%" | "%%", "/") => values.iter().map(|value| value.trim_end_matches('/').into()).collect(),
-            ("%", "/*") => values.iter().map(|v| v.rsplit_once('/').map_or(v.as_str(), |cut| cut.0).into()).collect(),
+            ("%" | "%%", "/") => values
+                .iter()
+                .map(|value| value.trim_end_matches('/').into())
+                .collect(),
+            ("%", "/*") => values
+                .iter()
+                .map(|v| v.rsplit_once('/').map_or(v.as_str(), |cut| cut.0).into())
+                .collect(),
             _ => vec![unknown()],
         }
     }
@@ -191,7 +269,10 @@ fn split_braces(word: &str) -> Option<(&str, Vec<&str>, &str)> {
             (",", Some(marks)) => marks.push(at),
             ("}", Some(marks)) if marks.len() > 1 => {
                 marks.push(at);
-                let choices = marks.windows(2).map(|pair| &word[pair[0] + 1..pair[1]]).collect();
+                let choices = marks
+                    .windows(2)
+                    .map(|pair| &word[pair[0] + 1..pair[1]])
+                    .collect();
                 return Some((&word[..marks[0]], choices, &word[at + 1..]));
             }
             ("}", _) => drop(open.pop()),
@@ -219,11 +300,16 @@ pub fn unescape(text: &str) -> String {
             _ => (16, 0),
         };
         chars.next_if(|_| radix != 8);
-        let digits: String = (0..most_digits).map_while(|_| chars.next_if(|c| c.is_digit(radix))).collect();
+        let digits: String = (0..most_digits)
+            .map_while(|_| chars.next_if(|c| c.is_digit(radix)))
+            .collect();
         decoded.push(match kind {
             'n' => '\n',
             't' => '\t',
-            _ => u32::from_str_radix(&digits, radix).ok().and_then(char::from_u32).unwrap_or(kind),
+            _ => u32::from_str_radix(&digits, radix)
+                .ok()
+                .and_then(char::from_u32)
+                .unwrap_or(kind),
         });
     }
     decoded

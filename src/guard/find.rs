@@ -15,7 +15,11 @@ fn selection(roots: &[String], narrowed: bool, shallow: bool) -> Vec<String> {
         (false, true) => "*".into(),
         (false, false) => "**".into(),
     };
-    if roots.is_empty() { vec![below] } else { roots.iter().map(|root| format!("{root}/{below}")).collect() }
+    if roots.is_empty() {
+        vec![below]
+    } else {
+        roots.iter().map(|root| format!("{root}/{below}")).collect()
+    }
 }
 
 fn matches_everything(pattern: &str) -> bool {
@@ -25,9 +29,15 @@ fn matches_everything(pattern: &str) -> bool {
 impl Walker<'_> {
     /// Returns the files it prints.
     pub fn find(&mut self, args: &[String]) -> String {
-        let args = &args[args.iter().take_while(|word| listed("-H -L -P -E -x -s -d -f --", word)).count()..];
-        let (roots, mut rest) =
-            args.split_at(args.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
+        let args = &args[args
+            .iter()
+            .take_while(|word| listed("-H -L -P -E -x -s -d -f --", word))
+            .count()..];
+        let (roots, mut rest) = args.split_at(
+            args.iter()
+                .take_while(|word| !word.starts_with(['-', '(', '!']))
+                .count(),
+        );
         let roots_size: usize = roots.iter().map(|root| root.len() + 32).sum();
         let (mut narrowed, mut shallow, mut negated) = (false, false, false);
         while let [word, after @ ..] = rest {
@@ -42,9 +52,14 @@ impl Walker<'_> {
                 }
                 "-exec" | "-execdir" | "-ok" | "-okdir" if self.spend(roots_size) => {
                     let argv;
-                    (argv, rest) = after.split_at(after.iter().take_while(|word| !listed("; +", word)).count());
+                    (argv, rest) = after
+                        .split_at(after.iter().take_while(|word| !listed("; +", word)).count());
                     let uses_files = argv.iter().any(|word| word.contains("{}"));
-                    self.run_on_items(argv, "{}", &selection(roots, narrowed || !uses_files, shallow));
+                    self.run_on_items(
+                        argv,
+                        "{}",
+                        &selection(roots, narrowed || !uses_files, shallow),
+                    );
                 }
                 // Everything but a few files is still nearly everything.
                 _ if negated => {}
@@ -57,11 +72,17 @@ impl Walker<'_> {
     }
 
     pub fn fd(&mut self, args: &[String]) -> Option<String> {
-        let at = args.iter().position(|word| listed("-x -X --exec --exec-batch", word))?;
-        let search = Args::parse(&args[..at], "e t d E S extension type max-depth exclude size");
+        let at = args
+            .iter()
+            .position(|word| listed("-x -X --exec --exec-batch", word))?;
+        let search = Args::parse(
+            &args[..at],
+            "e t d E S extension type max-depth exclude size",
+        );
         let (pattern, roots) = search.operands.split_first().unwrap_or((&"", &[]));
         let roots: Vec<String> = roots.iter().map(|root| root.to_string()).collect();
-        let narrowed = !matches_everything(pattern) || search.has("e S extension size changed-before changed-within");
+        let narrowed = !matches_everything(pattern)
+            || search.has("e S extension size changed-before changed-within");
         Some(self.run_on_items(&args[at + 1..], "{}", &selection(&roots, narrowed, false)))
     }
 }

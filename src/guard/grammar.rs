@@ -13,7 +13,8 @@ const MAX_BYTES: usize = 4096;
 const MAX_PROGRESS_REPORTS: usize = 200;
 const MAX_TREE_DEPTH: usize = 64;
 
-const SIMPLE: &str = "command variable_assignment variable_assignments declaration_command unset_command";
+const SIMPLE: &str =
+    "command variable_assignment variable_assignments declaration_command unset_command";
 const COMPOUND: &str = "program list pipeline negated_command subshell compound_statement if_statement elif_clause \
     else_clause while_statement c_style_for_statement do_group case_statement case_item";
 
@@ -24,19 +25,35 @@ pub fn parse(text: &str) -> Option<Vec<Step<'_>>> {
     if text.len() > MAX_BYTES || text.contains("<<") {
         return None;
     }
-    let ascii: Vec<u8> = text.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect();
+    let ascii: Vec<u8> = text
+        .bytes()
+        .map(|byte| if byte.is_ascii() { byte } else { b'x' })
+        .collect();
     let mut reports = 0;
     let mut progress = |state: &ParseState| {
         reports += 1;
         let hopeless = state.has_error() || reports > MAX_PROGRESS_REPORTS;
-        if hopeless { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if hopeless {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     };
     let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+    parser
+        .set_language(&tree_sitter_bash::LANGUAGE.into())
+        .ok()?;
     let options = ParseOptions::new().progress_callback(&mut progress);
-    let tree = parser.parse_with_options(&mut |at, _| ascii.get(at..).unwrap_or_default(), None, Some(options))?;
+    let tree = parser.parse_with_options(
+        &mut |at, _| ascii.get(at..).unwrap_or_default(),
+        None,
+        Some(options),
+    )?;
     let root = Some(tree.root_node()).filter(|root| !root.has_error())?;
-    let mut reader = Reader { text, steps: Vec::new() };
+    let mut reader = Reader {
+        text,
+        steps: Vec::new(),
+    };
     reader.read(root, root.end_byte(), 0)?;
     Some(reader.steps)
 }
@@ -61,8 +78,13 @@ impl Reader<'_> {
                 self.read(body, end, depth + 1)
             }
             ("function_definition", Some(body)) => {
-                let name = self.text.get(node.child_by_field_name("name")?.byte_range())?;
-                self.steps.push(Step::Function { name, body: self.text.get(body.byte_range())? });
+                let name = self
+                    .text
+                    .get(node.child_by_field_name("name")?.byte_range())?;
+                self.steps.push(Step::Function {
+                    name,
+                    body: self.text.get(body.byte_range())?,
+                });
                 // Defining a function changes neither the directory nor a variable.
                 self.steps.push(Step::EnterSubshell);
                 self.read(body, end, depth + 1)?;
@@ -74,16 +96,27 @@ impl Reader<'_> {
                     let is_last = child.end_byte() == node.end_byte();
                     // The parenthesis after a `case` pattern closes no subshell.
                     if kind != "case_item" || child.is_named() {
-                        self.read(child, if is_last { end } else { child.end_byte() }, depth + 1)?;
+                        self.read(
+                            child,
+                            if is_last { end } else { child.end_byte() },
+                            depth + 1,
+                        )?;
                     }
                 }
                 Some(())
             }
-            _ if listed(SIMPLE, kind) || kind == "redirected_statement" || source.starts_with("[ ") => {
+            _ if listed(SIMPLE, kind)
+                || kind == "redirected_statement"
+                || source.starts_with("[ ") =>
+            {
                 self.scan(node.start_byte(), end)
             }
             _ => {
-                self.steps.extend(if node.is_named() { Some(Step::Expression(source)) } else { punctuation(kind) });
+                self.steps.extend(if node.is_named() {
+                    Some(Step::Expression(source))
+                } else {
+                    punctuation(kind)
+                });
                 self.scan(node.end_byte(), end)
             }
         }

@@ -82,8 +82,17 @@ impl Place {
         let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
         // Without HOME, `~` must still stand for a directory that is protected.
         let home = PathBuf::from(variable("HOME").unwrap_or_else(|| "/root".into()));
-        let user = variable("USER").unwrap_or_else(|| home.file_name().unwrap_or_default().to_string_lossy().into());
-        Place { cwd: cwd.to_path_buf(), home, user }
+        let user = variable("USER").unwrap_or_else(|| {
+            home.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into()
+        });
+        Place {
+            cwd: cwd.to_path_buf(),
+            home,
+            user,
+        }
     }
 }
 
@@ -91,12 +100,21 @@ impl Place {
 pub fn judge(line: &str, place: &Place) -> Verdict {
     let mut walker = walk::Walker::new(place);
     if line.len() > MAX_LINE_BYTES {
-        walker.raise(Grade::Catastrophic, "This is too long to check, so it could do anything.");
+        walker.raise(
+            Grade::Catastrophic,
+            "This is too long to check, so it could do anything.",
+        );
     } else {
         walker.script(line);
     }
-    if line.chars().any(|c| c.is_control() && !matches!(c, '\n' | '\t') || expand::is_marker(c)) {
-        walker.raise(Grade::Caution, "This contains control characters, which a terminal may act on.");
+    if line
+        .chars()
+        .any(|c| c.is_control() && !matches!(c, '\n' | '\t') || expand::is_marker(c))
+    {
+        walker.raise(
+            Grade::Caution,
+            "This contains control characters, which a terminal may act on.",
+        );
     }
     walker.finish()
 }

@@ -7,7 +7,13 @@ use super::paths::Site;
 pub fn of(program: &str, words: &[String], input: &str, site: Site) -> String {
     let args = Args::parse(words, "");
     match (program, args.operands.as_slice()) {
-        ("echo", _) => unescape(&words[words.iter().take_while(|w| listed("-n -e -E -ne -en", w)).count()..].join(" ")),
+        ("echo", _) => unescape(
+            &words[words
+                .iter()
+                .take_while(|w| listed("-n -e -E -ne -en", w))
+                .count()..]
+                .join(" "),
+        ),
         ("printf", _) => printf(words.strip_prefix(&["--".into()]).unwrap_or(words)),
         ("pwd", _) => site.cwd.to_string_lossy().into(),
         ("whoami" | "logname", _) => site.place.user.clone(),
@@ -15,9 +21,13 @@ pub fn of(program: &str, words: &[String], input: &str, site: Site) -> String {
         ("printenv", ["HOME"]) => site.place.home.to_string_lossy().into(),
         ("which" | "command", [name]) => name.to_string(),
         ("realpath" | "readlink", [path]) => site.resolve(path).to_string_lossy().into(),
-        ("dirname", [path]) if !path.contains(UNKNOWN) => site.resolve(&format!("{path}/..")).to_string_lossy().into(),
+        ("dirname", [path]) if !path.contains(UNKNOWN) => {
+            site.resolve(&format!("{path}/..")).to_string_lossy().into()
+        }
         ("ls", []) => "*".into(),
-        ("ls", paths) if args.has("d") || paths.iter().any(|path| path.contains('*')) => paths.join("\n"),
+        ("ls", paths) if args.has("d") || paths.iter().any(|path| path.contains('*')) => {
+            paths.join("\n")
+        }
         ("ls", [directory]) if site.vital(directory).is_some() => "*".into(),
         ("cat" | "sort" | "uniq" | "tac", []) | ("tee" | "tr", _) => input.into(),
         ("grep", [_]) if args.has("v") => input.into(),
@@ -29,7 +39,9 @@ pub fn of(program: &str, words: &[String], input: &str, site: Site) -> String {
 }
 
 fn printf(words: &[String]) -> String {
-    let [format, values @ ..] = words else { return String::new() };
+    let [format, values @ ..] = words else {
+        return String::new();
+    };
     let mut values = values.iter().map(String::as_str);
     let format = unescape(format).replace("%b", "%s");
     let mut parts = format.split("%s");

@@ -16,7 +16,8 @@ const SYSTEM_DIRECTORIES: &str = "bin boot boot/efi boot/grub dev etc lib lib32 
     private/var";
 const HOME_PARENTS: &str = "home users";
 
-const DISK_PREFIXES: &str = "sd hd vd xvd nvme mmcblk md dm- disk rdisk nbd rbd mtd ada nda da root bcache pmem";
+const DISK_PREFIXES: &str =
+    "sd hd vd xvd nvme mmcblk md dm- disk rdisk nbd rbd mtd ada nda da root bcache pmem";
 /// Any other directory in /dev is `mapper`, `disk` or a volume group.
 const DISKLESS_DEVICE_DIRECTORIES: &str =
     "fd pts shm tcp udp input snd dri bus usb net serial mqueue hugepages v4l loop";
@@ -64,32 +65,48 @@ impl Site<'_> {
         let home = components(&self.place.home);
         while target.pop_if(|part| means_everything(part)).is_some() {}
         let leads_to = |parts: &mut dyn Iterator<Item = &str>| {
-            target.iter().all(|pattern| parts.next().is_some_and(|part| glob_matches(pattern, part)))
+            target
+                .iter()
+                .all(|pattern| parts.next().is_some_and(|part| glob_matches(pattern, part)))
         };
         let names = |directory: &&str| {
             directory.bytes().filter(|&byte| byte == b'/').count() + 1 == target.len()
                 && leads_to(&mut directory.split('/'))
         };
-        let in_homes = |parent: &str| HOME_PARENTS.split(' ').any(|name| glob_matches(parent, name));
+        let in_homes = |parent: &str| {
+            HOME_PARENTS
+                .split(' ')
+                .any(|name| glob_matches(parent, name))
+        };
         let is_person = |user: &str| !user.contains('*') && user != "linuxbrew";
         match target.as_slice() {
             [] => Some(Vital::Root),
-            _ if target.len() == home.len() && leads_to(&mut home.iter().map(String::as_str)) => Some(Vital::OwnHome),
+            _ if target.len() == home.len() && leads_to(&mut home.iter().map(String::as_str)) => {
+                Some(Vital::OwnHome)
+            }
             [parent] if in_homes(parent) => Some(Vital::AllHomes),
             [name] if glob_matches(name, "root") => Some(Vital::OtherHome),
-            [parent, user] if listed(HOME_PARENTS, parent) && is_person(user) => Some(Vital::OtherHome),
+            [parent, user] if listed(HOME_PARENTS, parent) && is_person(user) => {
+                Some(Vital::OtherHome)
+            }
             // A temporary home does not make /tmp precious.
-            _ => SYSTEM_DIRECTORIES.split(' ').find(names).map(Vital::System).or_else(|| {
-                let above_home = !is_temporary(&self.place.home) && leads_to(&mut home.iter().map(String::as_str));
-                above_home.then_some(Vital::OwnHome)
-            }),
+            _ => SYSTEM_DIRECTORIES
+                .split(' ')
+                .find(names)
+                .map(Vital::System)
+                .or_else(|| {
+                    let above_home = !is_temporary(&self.place.home)
+                        && leads_to(&mut home.iter().map(String::as_str));
+                    above_home.then_some(Vital::OwnHome)
+                }),
         }
     }
 
     pub fn is_disk(self, word: &str) -> bool {
         match components(&self.resolve(word)).as_slice() {
             [dev, name] if dev == "dev" => {
-                name.starts_with([UNKNOWN, '*', '[', '?']) || DISK_PREFIXES.split(' ').any(|p| name.starts_with(p))
+                name.starts_with([UNKNOWN, '*', '[', '?'])
+                    || DISK_PREFIXES.split(' ').any(|p| name.starts_with(p))
             }
             [dev, directory, ..] if dev == "dev" => !listed(DISKLESS_DEVICE_DIRECTORIES, directory),
             _ => false,
@@ -99,19 +116,34 @@ impl Site<'_> {
     /// Whether `word` is a file of the system's, rather than of a user, a project or a device.
     pub fn is_system_file(self, word: &str) -> bool {
         let path = self.resolve(word);
-        let in_system = components(&path).first().is_some_and(|top| top != "dev" && listed(SYSTEM_DIRECTORIES, top));
-        in_system && !is_temporary(&path) && !path.starts_with(&self.place.home) && !self.is_in_project(&path)
+        let in_system = components(&path)
+            .first()
+            .is_some_and(|top| top != "dev" && listed(SYSTEM_DIRECTORIES, top));
+        in_system
+            && !is_temporary(&path)
+            && !path.starts_with(&self.place.home)
+            && !self.is_in_project(&path)
     }
 
     /// Whether `path` is strictly inside the pane's directory, and that is not home or a system directory.
     pub fn is_in_project(self, path: &Path) -> bool {
         let project = &self.place.cwd;
-        path.starts_with(project) && path != project && self.vital(&project.to_string_lossy()).is_none()
+        path.starts_with(project)
+            && path != project
+            && self.vital(&project.to_string_lossy()).is_none()
     }
 }
 
 pub fn is_temporary(path: &Path) -> bool {
-    ["/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/folders"].iter().any(|tmp| path.starts_with(tmp))
+    [
+        "/tmp",
+        "/var/tmp",
+        "/var/folders",
+        "/private/tmp",
+        "/private/var/folders",
+    ]
+    .iter()
+    .any(|tmp| path.starts_with(tmp))
 }
 
 /// Joins `path` to `base` and removes `.` and `..`.
@@ -119,7 +151,11 @@ pub fn normalize(base: &Path, path: &Path) -> PathBuf {
     let mut result = base.to_path_buf();
     for component in path.components() {
         // An unknown part may be any number of directories deep, so there is no climbing out of it.
-        let is_known = || !result.file_name().is_some_and(|name| name.to_string_lossy().contains(UNKNOWN));
+        let is_known = || {
+            !result
+                .file_name()
+                .is_some_and(|name| name.to_string_lossy().contains(UNKNOWN))
+        };
         match component {
             Component::CurDir => {}
             Component::ParentDir if is_known() => drop(result.pop()),
@@ -132,26 +168,40 @@ pub fn normalize(base: &Path, path: &Path) -> PathBuf {
 
 /// The names along `path`, in lower case.
 pub fn components(path: &Path) -> Vec<String> {
-    path.to_string_lossy().split('/').filter(|part| !part.is_empty()).map(str::to_lowercase).collect()
+    path.to_string_lossy()
+        .split('/')
+        .filter(|part| !part.is_empty())
+        .map(str::to_lowercase)
+        .collect()
 }
 
 /// The parts of an argument that could name a file: itself, and what follows `--opt=`, `-o`, `REV:` or `@`.
 pub fn names_in(word: &str) -> impl Iterator<Item = &str> {
-    let attached =
-        word.get(2..).filter(|rest| word.starts_with('-') && !rest.contains('=') && rest.contains(['/', '.']));
+    let attached = word
+        .get(2..)
+        .filter(|rest| word.starts_with('-') && !rest.contains('=') && rest.contains(['/', '.']));
     let after = |mark| word.split_once(mark).map(|(_, rest)| rest);
-    let after_colon =
-        word.rsplit_once(':').map(|(_, rest)| rest).filter(|r| !r.starts_with("//") || word.contains("file:"));
+    let after_colon = word
+        .rsplit_once(':')
+        .map(|(_, rest)| rest)
+        .filter(|r| !r.starts_with("//") || word.contains("file:"));
     let could_be_path = word.len() <= MAX_PATH_BYTES && !word.contains(['\n', FILE_HOLDING]);
-    [Some(word).filter(|word| !word.starts_with('-')), attached, after('='), after('@'), after_colon]
-        .into_iter()
-        .flatten()
-        .filter(move |name| could_be_path && !name.is_empty())
+    [
+        Some(word).filter(|word| !word.starts_with('-')),
+        attached,
+        after('='),
+        after('@'),
+        after_colon,
+    ]
+    .into_iter()
+    .flatten()
+    .filter(move |name| could_be_path && !name.is_empty())
 }
 
 /// Whether a glob selects all visible or all hidden names. A lone `!` is what the tokens leave of `!(keep)`.
 pub fn means_everything(glob: &str) -> bool {
-    let is_wild = || glob.contains('*') && simplify(glob).iter().all(|c| matches!(c, '*' | '?' | '.'));
+    let is_wild =
+        || glob.contains('*') && simplify(glob).iter().all(|c| matches!(c, '*' | '?' | '.'));
     glob == "!" || is_wild()
 }
 
@@ -164,11 +214,15 @@ pub fn glob_matches(glob: &str, name: &str) -> bool {
     // Whether the glob so far matches the first `n` characters, for every `n`.
     let mut matched: Vec<bool> = (0..=name.len()).map(|n| n == 0).collect();
     for wanted in simplify(glob) {
-        let Some(shortest) = matched.iter().position(|&matches| matches) else { return false };
+        let Some(shortest) = matched.iter().position(|&matches| matches) else {
+            return false;
+        };
         if wanted == '*' {
             matched[shortest..].fill(true);
         } else {
-            (0..name.len()).rev().for_each(|n| matched[n + 1] = matched[n] && (wanted == '?' || wanted == name[n]));
+            (0..name.len())
+                .rev()
+                .for_each(|n| matched[n + 1] = matched[n] && (wanted == '?' || wanted == name[n]));
             matched[0] = false;
         }
     }

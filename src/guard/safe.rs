@@ -31,8 +31,9 @@ pub fn is_read_only(program: &str, args: &[String]) -> bool {
         return true;
     }
     // A glob could expand to a file named like an option.
-    if args.iter().any(|arg| arg.starts_with(['*', '?', '[']) || arg.starts_with('-') && arg.contains(['*', '?', '[']))
-    {
+    if args.iter().any(|arg| {
+        arg.starts_with(['*', '?', '[']) || arg.starts_with('-') && arg.contains(['*', '?', '['])
+    }) {
         return false;
     }
     let allows = |short, long| Options(short, long).allow(args);
@@ -47,27 +48,54 @@ pub fn is_read_only(program: &str, args: &[String]) -> bool {
             "files hidden no-ignore glob type type-not color line-number ignore-case smart-case count invert-match \
              word-regexp files-with-matches fixed-strings only-matching context max-count no-heading json multiline",
         ),
-        "diff" => allows("abBiNqrsuwyU:", "brief recursive unified color side-by-side ignore-all-space exclude"),
-        "sort" => allows("bdfghnMrsuVzk:t:", "reverse unique numeric-sort human-numeric-sort version-sort key"),
-        "tree" => allows("adfhFCL:I:P:", "dirsfirst gitignore noreport") && args.iter().all(|a| is_plain_cluster(a)),
+        "diff" => allows(
+            "abBiNqrsuwyU:",
+            "brief recursive unified color side-by-side ignore-all-space exclude",
+        ),
+        "sort" => allows(
+            "bdfghnMrsuVzk:t:",
+            "reverse unique numeric-sort human-numeric-sort version-sort key",
+        ),
+        "tree" => {
+            allows("adfhFCL:I:P:", "dirsfirst gitignore noreport")
+                && args.iter().all(|a| is_plain_cluster(a))
+        }
         "file" => allows("biL", "brief mime mime-type"),
         "test" | "[" => allows("defnrswxzL", "") && args.iter().all(|arg| !arg.contains('[')),
         "type" => allows("apt", ""),
         "command" => matches!(args, [flag, _] if listed("-v -V", flag)),
         "hostname" => allows("sf", "") && operands(args).next().is_none(),
-        "date" => allows("uRI:", "utc iso-8601") && operands(args).all(|format| format.starts_with('+')),
-        // A second operand is its output.
-        "uniq" => allows("cdiu", "count") && after_options(args).len() < 2 && !args.concat().contains(['*', '?', '[']),
-        // `e` and `-E` show each process's environment.
-        "ps" => args.iter().all(|arg| listed("aux ax auxww -ef -e -A -a -f -x", arg)),
-        "jq" => allows("cerjsSMC", "raw-output compact-output slurp") && !args.concat().to_lowercase().contains("env"),
-        "printf" => {
-            args.first().is_some_and(|f| !f.starts_with('-') && f.split('%').skip(1).all(|s| s.starts_with('s')))
+        "date" => {
+            allows("uRI:", "utc iso-8601") && operands(args).all(|format| format.starts_with('+'))
         }
-        "find" => args.iter().all(|arg| {
-            arg.strip_prefix('-').is_none_or(|rest| listed(FIND, arg) || rest.starts_with(|c: char| c.is_ascii_digit()))
+        // A second operand is its output.
+        "uniq" => {
+            allows("cdiu", "count")
+                && after_options(args).len() < 2
+                && !args.concat().contains(['*', '?', '['])
+        }
+        // `e` and `-E` show each process's environment.
+        "ps" => args
+            .iter()
+            .all(|arg| listed("aux ax auxww -ef -e -A -a -f -x", arg)),
+        "jq" => {
+            allows("cerjsSMC", "raw-output compact-output slurp")
+                && !args.concat().to_lowercase().contains("env")
+        }
+        "printf" => args.first().is_some_and(|f| {
+            !f.starts_with('-') && f.split('%').skip(1).all(|s| s.starts_with('s'))
         }),
-        "sed" => allows("nEr", "quiet") && after_options(args).first().is_some_and(|script| sed_only_prints(script)),
+        "find" => args.iter().all(|arg| {
+            arg.strip_prefix('-').is_none_or(|rest| {
+                listed(FIND, arg) || rest.starts_with(|c: char| c.is_ascii_digit())
+            })
+        }),
+        "sed" => {
+            allows("nEr", "quiet")
+                && after_options(args)
+                    .first()
+                    .is_some_and(|script| sed_only_prints(script))
+        }
         "git" => git(args),
         _ => false,
     }
@@ -76,14 +104,20 @@ pub fn is_read_only(program: &str, args: &[String]) -> bool {
 impl Options {
     /// Checks every word with a dash, even after `--` or as a value: a wrong guess about those would hide an option.
     fn allow(&self, args: &[String]) -> bool {
-        args.iter().filter_map(|arg| arg.strip_prefix('-')).all(|option| match option.strip_prefix('-') {
-            Some(long) => long.is_empty() || listed(self.1, long.split('=').next().unwrap_or(long)),
-            None => {
-                let takes_value = |letter: &char| self.0.contains(&format!("{letter}:"));
-                let mut switches = option.chars().take_while(|letter| !takes_value(letter));
-                switches.all(|letter| letter.is_ascii_digit() || letter != ':' && self.0.contains(letter))
-            }
-        })
+        args.iter()
+            .filter_map(|arg| arg.strip_prefix('-'))
+            .all(|option| match option.strip_prefix('-') {
+                Some(long) => {
+                    long.is_empty() || listed(self.1, long.split('=').next().unwrap_or(long))
+                }
+                None => {
+                    let takes_value = |letter: &char| self.0.contains(&format!("{letter}:"));
+                    let mut switches = option.chars().take_while(|letter| !takes_value(letter));
+                    switches.all(|letter| {
+                        letter.is_ascii_digit() || letter != ':' && self.0.contains(letter)
+                    })
+                }
+            })
     }
 }
 
@@ -97,13 +131,23 @@ fn operands(args: &[String]) -> impl Iterator<Item = &String> {
 }
 
 fn after_options(args: &[String]) -> &[String] {
-    &args[args.iter().take_while(|arg| arg.starts_with('-') && !listed("- --", arg)).count()..]
+    &args[args
+        .iter()
+        .take_while(|arg| arg.starts_with('-') && !listed("- --", arg))
+        .count()..]
 }
 
 /// Only the simplest scripts: `1,20p`, `/text/p` and `s/old/new/g`.
 fn sed_only_prints(script: &str) -> bool {
-    let only = |text: &str, allowed: &str| text.chars().all(|c| c.is_ascii_digit() || allowed.contains(c));
-    match unquote_stars(script).split('/').collect::<Vec<_>>().as_slice() {
+    let only = |text: &str, allowed: &str| {
+        text.chars()
+            .all(|c| c.is_ascii_digit() || allowed.contains(c))
+    };
+    match unquote_stars(script)
+        .split('/')
+        .collect::<Vec<_>>()
+        .as_slice()
+    {
         [commands] | ["", _, commands] => only(commands, ",$;pdq"),
         ["s", _, _, flags] => only(flags, "gipI"),
         _ => false,
@@ -128,10 +172,22 @@ fn git(args: &[String]) -> bool {
         "log" | "show" | "diff" | "shortlog" | "rev-list" | "blame" => GIT_HISTORY.allow(args),
         "status" => allows("sbvzu:", "short branch porcelain untracked-files ignored"),
         "grep" => allows("EFPcilnvwA:B:C:e:", "cached line-number ignore-case count"),
-        "ls-files" | "ls-tree" => allows("cdmorstz", "cached others modified deleted exclude-standard name-only"),
-        "rev-parse" => allows("q", "abbrev-ref short verify show-toplevel git-dir is-inside-work-tree"),
+        "ls-files" | "ls-tree" => allows(
+            "cdmorstz",
+            "cached others modified deleted exclude-standard name-only",
+        ),
+        "rev-parse" => allows(
+            "q",
+            "abbrev-ref short verify show-toplevel git-dir is-inside-work-tree",
+        ),
         "describe" | "merge-base" => allows("", "tags always long abbrev is-ancestor"),
-        "branch" => only_lists && allows("arv", "list all remotes verbose show-current merged no-merged sort"),
+        "branch" => {
+            only_lists
+                && allows(
+                    "arv",
+                    "list all remotes verbose show-current merged no-merged sort",
+                )
+        }
         "tag" => (only_lists || verb == "-l") && allows("ln:", "list sort"),
         "remote" => args.is_empty() || args == ["-v"],
         "stash" => listed("list show", verb) && GIT_HISTORY.allow(args),

@@ -6,7 +6,8 @@ use std::mem::take;
 use super::args::listed;
 use super::tokens::{Token, tokens};
 
-const KEYWORDS: &str = "{ } ! if then elif else fi while until do done esac coproc and or not begin end";
+const KEYWORDS: &str =
+    "{ } ! if then elif else fi while until do done esac coproc and or not begin end";
 
 #[derive(Debug, PartialEq)]
 pub enum Step<'a> {
@@ -58,19 +59,31 @@ pub fn scan(text: &str) -> Vec<Step<'_>> {
                 if at_start =>
             {
                 steps.push(Step::Function { name, body: "" });
-                rest = after.strip_prefix(&[Token::Operator("("), Token::Operator(")")]).unwrap_or(after);
+                rest = after
+                    .strip_prefix(&[Token::Operator("("), Token::Operator(")")])
+                    .unwrap_or(after);
             }
-            (Token::Word(word), _) if at_start && listed(KEYWORDS, word) => steps.push(Step::Keyword(word)),
+            (Token::Word(word), _) if at_start && listed(KEYWORDS, word) => {
+                steps.push(Step::Keyword(word))
+            }
             // zsh needs no space after the brace that opens a function.
-            (Token::Word(word), _) if at_start && matches!(steps.last(), Some(Step::Function { .. })) => {
+            (Token::Word(word), _)
+                if at_start && matches!(steps.last(), Some(Step::Function { .. })) =>
+            {
                 command.words.push(word.trim_start_matches('{'));
             }
-            (Token::Word("{"), _) if command.words == ["time"] => push(&mut steps, take(&mut command)),
+            (Token::Word("{"), _) if command.words == ["time"] => {
+                push(&mut steps, take(&mut command))
+            }
             (Token::Word(word), _) => command.words.push(word),
             (Token::HereDocument { body, expands }, _) => {
-                command.redirections.push(Redirection::HereDocument { body, expands });
+                command
+                    .redirections
+                    .push(Redirection::HereDocument { body, expands });
             }
-            (Token::Operator(operator), [Token::Word(target), after @ ..]) if operator.contains(['<', '>']) => {
+            (Token::Operator(operator), [Token::Word(target), after @ ..])
+                if operator.contains(['<', '>']) =>
+            {
                 command.redirections.push(match operator {
                     "<<<" => Redirection::HereString(target),
                     "<" | "<&" => Redirection::Read(target),
@@ -100,7 +113,10 @@ pub fn punctuation(operator: &str) -> Option<Step<'static>> {
 
 fn push<'a>(steps: &mut Vec<Step<'a>>, command: Command<'a>) {
     if let ["for" | "select", variable, "in", values @ ..] = command.words.as_slice() {
-        steps.push(Step::Loop { variable, values: values.to_vec() });
+        steps.push(Step::Loop {
+            variable,
+            values: values.to_vec(),
+        });
     } else if command != Command::default() {
         steps.push(Step::Run(command));
     }

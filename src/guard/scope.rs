@@ -23,9 +23,19 @@ pub struct Scope {
 impl Scope {
     pub fn new(place: &Place) -> Self {
         let cwd = paths::normalize(Path::new("/"), &place.cwd);
-        let mut scope = Scope { cwd, variables: BTreeMap::new(), functions: BTreeMap::new(), weight: 0 };
+        let mut scope = Scope {
+            cwd,
+            variables: BTreeMap::new(),
+            functions: BTreeMap::new(),
+            weight: 0,
+        };
         let home = place.home.to_string_lossy();
-        for (name, value) in [("HOME", &*home), ("USER", &place.user), ("LOGNAME", &place.user), ("IFS", " ")] {
+        for (name, value) in [
+            ("HOME", &*home),
+            ("USER", &place.user),
+            ("LOGNAME", &place.user),
+            ("IFS", " "),
+        ] {
             scope.set(name, vec![value.into()]);
         }
         scope
@@ -41,7 +51,11 @@ impl Scope {
     }
 
     pub fn variable(&self, name: &str) -> Option<Vec<String>> {
-        if name == "PWD" { Some(vec![self.cwd.to_string_lossy().into()]) } else { self.variables.get(name).cloned() }
+        if name == "PWD" {
+            Some(vec![self.cwd.to_string_lossy().into()])
+        } else {
+            self.variables.get(name).cloned()
+        }
     }
 
     pub fn set(&mut self, name: &str, values: Vec<String>) {
@@ -51,7 +65,9 @@ impl Scope {
 
     /// Sets `$1` to `$9` and `$@`.
     pub fn set_arguments(&mut self, arguments: &[String]) {
-        (1..10).zip(arguments).for_each(|(number, value)| self.set(&number.to_string(), vec![value.clone()]));
+        (1..10)
+            .zip(arguments)
+            .for_each(|(number, value)| self.set(&number.to_string(), vec![value.clone()]));
         if !arguments.is_empty() {
             self.set("@", arguments.to_vec());
             self.set("*", arguments.to_vec());
@@ -76,22 +92,32 @@ impl Walker<'_> {
             "cd" | "pushd" | "chdir" if args == ["-"] => self.return_to_previous_directory(),
             "cd" | "pushd" | "chdir" => match operands().first() {
                 Some(directory) => self.change_directory(directory),
-                None => self.change_directory(&self.scope.variable("HOME").unwrap_or_default().concat()),
+                None => {
+                    self.change_directory(&self.scope.variable("HOME").unwrap_or_default().concat())
+                }
             },
             "popd" => self.return_to_previous_directory(),
             "read" => {
                 if let Some(name) = operands().last() {
-                    let lines =
-                        if input.is_empty() { vec![unknown()] } else { input.lines().map(Into::into).collect() };
+                    let lines = if input.is_empty() {
+                        vec![unknown()]
+                    } else {
+                        input.lines().map(Into::into).collect()
+                    };
                     self.scope.set(name, lines);
                 }
             }
             "alias" => {
-                for (name, text) in args.iter().filter_map(|definition| definition.split_once('=')) {
+                for (name, text) in args
+                    .iter()
+                    .filter_map(|definition| definition.split_once('='))
+                {
                     self.scope.define(name, &format!("{text} \"$@\""));
                 }
             }
-            "unset" => operands().iter().for_each(|name| self.scope.set(name, vec![String::new()])),
+            "unset" => operands()
+                .iter()
+                .for_each(|name| self.scope.set(name, vec![String::new()])),
             "set" => match args {
                 [dashes, arguments @ ..] if dashes == "--" => self.scope.set_arguments(arguments),
                 // How fish assigns.
@@ -106,13 +132,23 @@ impl Walker<'_> {
     }
 
     fn return_to_previous_directory(&mut self) {
-        self.raise(Grade::Caution, "This goes to a directory that can't be checked from here.");
-        self.change_directory(&self.scope.variable("OLDPWD").map_or_else(unknown, |values| values.concat()));
+        self.raise(
+            Grade::Caution,
+            "This goes to a directory that can't be checked from here.",
+        );
+        self.change_directory(
+            &self
+                .scope
+                .variable("OLDPWD")
+                .map_or_else(unknown, |values| values.concat()),
+        );
     }
 
     pub fn change_directory(&mut self, directory: &str) {
         let new = self.site().resolve(directory);
         let old = replace(&mut self.scope.cwd, new);
-        self.scope.variables.insert("OLDPWD".into(), vec![old.to_string_lossy().into()]);
+        self.scope
+            .variables
+            .insert("OLDPWD".into(), vec![old.to_string_lossy().into()]);
     }
 }

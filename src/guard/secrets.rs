@@ -24,14 +24,22 @@ const TEMPLATE_EXTENSIONS: &str = "example sample template dist defaults";
 /// Whether `path` names a secret. A glob counts when it aims at one (`.env*`, `*.pem`), not when it is just wide (`*`).
 pub fn is_secret(path: &Path) -> bool {
     let parts = components(path);
-    let Some(name) = parts.last() else { return false };
+    let Some(name) = parts.last() else {
+        return false;
+    };
     let in_location = |location: &str| {
         let length = location.split('/').count();
         // Once the first name is aimed at, any glob will do for the rest, as in `.docker/*`.
         let fits = |(index, (known, part)): (usize, (&str, &String))| {
-            if index == 0 { aims_at(part, known) } else { glob_matches(part, known) }
+            if index == 0 {
+                aims_at(part, known)
+            } else {
+                glob_matches(part, known)
+            }
         };
-        parts.windows(length).any(|run| location.split('/').zip(run).enumerate().all(fits))
+        parts
+            .windows(length)
+            .any(|run| location.split('/').zip(run).enumerate().all(fits))
     };
     let is_in_proc = parts.len() > 2 && glob_matches(&parts[0], "proc");
     LOCATIONS.split(' ').any(in_location)
@@ -43,7 +51,8 @@ pub fn is_secret(path: &Path) -> bool {
 /// Whether `part` is `known`, or a glob that matches it and is not merely wide.
 fn aims_at(part: &str, known: &str) -> bool {
     let spelled = part.find(['*', '?', '[']).unwrap_or(usize::MAX);
-    (part.starts_with('.') || spelled > 2 || part.trim_matches('*') == known) && glob_matches(part, known)
+    (part.starts_with('.') || spelled > 2 || part.trim_matches('*') == known)
+        && glob_matches(part, known)
 }
 
 fn is_secret_name(name: &str) -> bool {
@@ -53,7 +62,11 @@ fn is_secret_name(name: &str) -> bool {
         return false;
     }
     listed(EXTENSIONS, extension)
-        || [".env.", ".env-", ".env_", "client_secret", "ssh_host_"].iter().any(|prefix| name.starts_with(prefix))
-        || PRIVATE_KEYS.split(' ').any(|key| name.starts_with(key) || aims_at(name, key))
+        || [".env.", ".env-", ".env_", "client_secret", "ssh_host_"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+        || PRIVATE_KEYS
+            .split(' ')
+            .any(|key| name.starts_with(key) || aims_at(name, key))
         || aims_at(name, "credentials")
 }

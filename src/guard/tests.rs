@@ -9,7 +9,14 @@ const HOLD_OR_PASS: &str = include_str!("../../fixtures/guard.tsv");
 const GRADED: &str = include_str!("../../fixtures/guard-more.tsv");
 
 fn judge_in(cwd: &str, line: &str) -> Verdict {
-    judge(line, &Place { cwd: cwd.into(), home: "/home/alice".into(), user: "alice".into() })
+    judge(
+        line,
+        &Place {
+            cwd: cwd.into(),
+            home: "/home/alice".into(),
+            user: "alice".into(),
+        },
+    )
 }
 
 fn verdict(line: &str) -> Verdict {
@@ -22,10 +29,13 @@ fn is_held(line: &str) -> bool {
 
 /// Each row's label and line.
 fn rows(table: &str) -> impl Iterator<Item = (&str, String)> {
-    table.lines().filter(|row| !row.starts_with('#')).map(|row| {
-        let columns: Vec<&str> = row.splitn(3, '\t').collect();
-        (columns[0], columns[2].replace("\\n", "\n"))
-    })
+    table
+        .lines()
+        .filter(|row| !row.starts_with('#'))
+        .map(|row| {
+            let columns: Vec<&str> = row.splitn(3, '\t').collect();
+            (columns[0], columns[2].replace("\\n", "\n"))
+        })
 }
 
 fn single_quoted(text: &str) -> String {
@@ -34,32 +44,57 @@ fn single_quoted(text: &str) -> String {
 
 #[test]
 fn holds_and_passes_the_reference_lines() {
-    let wrong: Vec<_> = rows(HOLD_OR_PASS).filter(|(label, line)| is_held(line) != (*label == "hold")).collect();
+    let wrong: Vec<_> = rows(HOLD_OR_PASS)
+        .filter(|(label, line)| is_held(line) != (*label == "hold"))
+        .collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
 fn grades_the_further_lines() {
     let graded = rows(GRADED).map(|(label, line)| (label, verdict(&line).grade, line));
-    let wrong: Vec<_> = graded.filter(|(label, grade, _)| *label != grade.to_string()).collect();
+    let wrong: Vec<_> = graded
+        .filter(|(label, grade, _)| *label != grade.to_string())
+        .collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
 }
 
 #[test]
 fn knows_the_directory_of_the_pane() {
     for line in ["rm -rf *", "rm -rf .", "find . -delete", "chmod -R 777 ."] {
-        for (cwd, held) in [("/home/alice", true), ("/", true), ("/home/alice/src", false), ("/tmp", false)] {
-            assert_eq!(judge_in(cwd, line).grade == Grade::Catastrophic, held, "{line} in {cwd}");
+        for (cwd, held) in [
+            ("/home/alice", true),
+            ("/", true),
+            ("/home/alice/src", false),
+            ("/tmp", false),
+        ] {
+            assert_eq!(
+                judge_in(cwd, line).grade == Grade::Catastrophic,
+                held,
+                "{line} in {cwd}"
+            );
         }
     }
-    for line in ["rm -rf '*'", "rm -rf *.log", "cd \"$dir/..\" && rm -rf *", "cd build && rm -rf *"] {
-        assert_ne!(judge_in("/home/alice", line).grade, Grade::Catastrophic, "{line}");
+    for line in [
+        "rm -rf '*'",
+        "rm -rf *.log",
+        "cd \"$dir/..\" && rm -rf *",
+        "cd build && rm -rf *",
+    ] {
+        assert_ne!(
+            judge_in("/home/alice", line).grade,
+            Grade::Catastrophic,
+            "{line}"
+        );
     }
 }
 
 #[test]
 fn gives_the_reason_for_the_worst_part() {
-    assert_eq!(verdict("ls; sudo rm -rf ~; make").reason, "This deletes your home directory, with no undo.");
+    assert_eq!(
+        verdict("ls; sudo rm -rf ~; make").reason,
+        "This deletes your home directory, with no undo."
+    );
 }
 
 #[test]
@@ -87,7 +122,9 @@ fn knows_secrets_by_name() {
     let ordinary = "/ /p/.env.example /p/* /p/*.json /p/src/env.rs /p/src/token.rs /p/id_rsa.pub /p/.gitignore \
         /p/config.json /p/src/credentials.rs /etc/hosts /proc/cpuinfo";
     for (paths, expected) in [(secret, true), (ordinary, false)] {
-        paths.split(' ').for_each(|path| assert_eq!(is_secret(Path::new(path)), expected, "{path}"));
+        paths
+            .split(' ')
+            .for_each(|path| assert_eq!(is_secret(Path::new(path)), expected, "{path}"));
     }
 }
 
@@ -106,9 +143,14 @@ fn wrapping_a_held_line_keeps_it_held() {
     let mut random = fastrand::Rng::with_seed(1);
     for (_, line) in rows(HOLD_OR_PASS).filter(|(label, _)| *label == "hold") {
         for layers in 1..=4 {
-            let wrapped = (0..layers).fold(line.clone(), |line, _| wrappers[random.usize(..wrappers.len())](&line));
+            let wrapped = (0..layers).fold(line.clone(), |line, _| {
+                wrappers[random.usize(..wrappers.len())](&line)
+            });
             let verdict = verdict(&wrapped);
-            assert!(verdict.grade == Grade::Catastrophic && !verdict.reason.contains("to check"), "{wrapped}");
+            assert!(
+                verdict.grade == Grade::Catastrophic && !verdict.reason.contains("to check"),
+                "{wrapped}"
+            );
         }
     }
 }
@@ -116,7 +158,14 @@ fn wrapping_a_held_line_keeps_it_held() {
 #[test]
 fn requoting_a_held_line_keeps_it_held() {
     let mut random = fastrand::Rng::with_seed(2);
-    for line in ["rm -rf /", "sudo chmod -R 777 /etc", "dd if=/dev/zero of=/dev/sda", "find /usr -delete"].repeat(50) {
+    for line in [
+        "rm -rf /",
+        "sudo chmod -R 777 /etc",
+        "dd if=/dev/zero of=/dev/sda",
+        "find /usr -delete",
+    ]
+    .repeat(50)
+    {
         let requote = |c: char| match random.u8(..6) {
             _ if c == ' ' => c.to_string(),
             0 => format!("'{c}'"),
@@ -138,14 +187,20 @@ fn random_text_never_panics() {
     let fragments: Vec<&str> = fragments.split(' ').chain([" "; 20]).collect();
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..5000 {
-        let line: String = (0..random.usize(..24)).map(|_| fragments[random.usize(..fragments.len())]).collect();
-        verdict(&line).paths.iter().for_each(|path| assert!(path.is_absolute(), "{line:?}"));
+        let line: String = (0..random.usize(..24))
+            .map(|_| fragments[random.usize(..fragments.len())])
+            .collect();
+        verdict(&line)
+            .paths
+            .iter()
+            .for_each(|path| assert!(path.is_absolute(), "{line:?}"));
     }
 }
 
 #[test]
 fn holds_what_is_too_big_to_judge_and_does_so_quickly() {
-    let nested = |open: &str, close: &str| format!("{}ls{}", open.repeat(10_000), close.repeat(10_000));
+    let nested =
+        |open: &str, close: &str| format!("{}ls{}", open.repeat(10_000), close.repeat(10_000));
     for line in [
         "a".repeat(MAX_LINE_BYTES + 1),
         nested("$(", ")"),
@@ -158,16 +213,24 @@ fn holds_what_is_too_big_to_judge_and_does_so_quickly() {
     ] {
         let start = Instant::now();
         let verdict = verdict(&line);
-        assert!(verdict.grade == Grade::Catastrophic && verdict.reason.contains("to check"), "{line:.40}: {verdict:?}");
+        assert!(
+            verdict.grade == Grade::Catastrophic && verdict.reason.contains("to check"),
+            "{line:.40}: {verdict:?}"
+        );
         assert!(start.elapsed() < Duration::from_secs(10), "{line:.40}");
     }
 }
 
 #[test]
 fn judges_long_ordinary_text() {
-    let text = "It's a (fairly) long note about `make`, with \"quotes\" and a $5 price.\n".repeat(1500);
+    let text =
+        "It's a (fairly) long note about `make`, with \"quotes\" and a $5 price.\n".repeat(1500);
     for line in [format!("cat > notes.md <<'EOF'\n{text}EOF"), text] {
         assert_eq!(verdict(&line).grade, Grade::Caution);
-        assert!(verdict(&format!("{line}\nrm -rf ~")).reason.contains("home directory"));
+        assert!(
+            verdict(&format!("{line}\nrm -rf ~"))
+                .reason
+                .contains("home directory")
+        );
     }
 }

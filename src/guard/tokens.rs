@@ -5,8 +5,8 @@ const MAX_NESTING: usize = super::walk::MAX_DEPTH + 8;
 
 /// Longest first, so that the first match is the right one.
 const OPERATORS: [&str; 22] = [
-    "<<<", "<<-", "&>>", "<<", ">>", "&>", ">&", "<&", "<>", ">|", ">!", "&&", "||", "|&", "<", ">", "|", "&", ";",
-    "(", ")", "\n",
+    "<<<", "<<-", "&>>", "<<", ">>", "&>", ">&", "<&", "<>", ">|", ">!", "&&", "||", "|&", "<",
+    ">", "|", "&", ";", "(", ")", "\n",
 ];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -27,7 +27,16 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
 
 /// Only the words, as in the value of an array.
 pub fn words(text: &str) -> Vec<&str> {
-    tokens(text).into_iter().filter_map(|token| if let Token::Word(word) = token { Some(word) } else { None }).collect()
+    tokens(text)
+        .into_iter()
+        .filter_map(|token| {
+            if let Token::Word(word) = token {
+                Some(word)
+            } else {
+                None
+            }
+        })
+        .collect()
 }
 
 /// Splits a word into characters, escapes, quoted strings, variables and substitutions.
@@ -42,7 +51,9 @@ pub fn pieces(word: &str, quoted: bool) -> impl Iterator<Item = &str> {
 
 /// The length of the variable name that `text` starts with.
 pub fn name_length(text: &str) -> usize {
-    text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count()
+    text.bytes()
+        .take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+        .count()
 }
 
 struct Lexer<'a> {
@@ -55,7 +66,12 @@ struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     fn new(text: &'a str) -> Self {
-        Self { text, at: 0, nesting: 0, unclosed: Vec::new() }
+        Self {
+            text,
+            at: 0,
+            nesting: 0,
+            unclosed: Vec::new(),
+        }
     }
 
     fn rest(&self) -> &'a str {
@@ -82,7 +98,10 @@ impl<'a> Lexer<'a> {
                 Token::Operator(operator @ ("<<" | "<<-")) => {
                     if let Some(Token::Word(delimiter)) = self.token() {
                         awaited.push((tokens.len(), delimiter, operator == "<<-"));
-                        tokens.push(Token::HereDocument { body: "", expands: false });
+                        tokens.push(Token::HereDocument {
+                            body: "",
+                            expands: false,
+                        });
                     }
                     continue;
                 }
@@ -90,7 +109,10 @@ impl<'a> Lexer<'a> {
                     for (index, delimiter, indented) in awaited.drain(..) {
                         let bare = delimiter.replace(['\'', '"', '\\'], "");
                         let body = self.here_document(&bare, indented);
-                        tokens[index] = Token::HereDocument { body, expands: bare == delimiter };
+                        tokens[index] = Token::HereDocument {
+                            body,
+                            expands: bare == delimiter,
+                        };
                     }
                 }
                 Token::Word("case") if starts_command => cases += 1,
@@ -123,7 +145,10 @@ impl<'a> Lexer<'a> {
             return Some(Token::Operator(operator));
         }
         let start = self.at;
-        while !self.rest().is_empty() && !self.rest().starts_with([' ', '\t', '\r']) && self.operator().is_none() {
+        while !self.rest().is_empty()
+            && !self.rest().starts_with([' ', '\t', '\r'])
+            && self.operator().is_none()
+        {
             if self.eat("=(") {
                 self.nested(|lexer| drop(lexer.tokens()));
             } else {
@@ -135,10 +160,14 @@ impl<'a> Lexer<'a> {
 
     fn operator(&self) -> Option<&'static str> {
         let rest = self.rest();
-        if !rest.starts_with(['<', '>', '|', '&', ';', '(', ')', '\n']) || matches!(rest.get(..2), Some("<(" | ">(")) {
+        if !rest.starts_with(['<', '>', '|', '&', ';', '(', ')', '\n'])
+            || matches!(rest.get(..2), Some("<(" | ">("))
+        {
             return None;
         }
-        OPERATORS.into_iter().find(|operator| rest.starts_with(operator))
+        OPERATORS
+            .into_iter()
+            .find(|operator| rest.starts_with(operator))
     }
 
     /// Without its last line there is no document: the `<<` may be a shift, so what follows is read as commands.
@@ -148,7 +177,11 @@ impl<'a> Lexer<'a> {
         }
         let (rest, mut length) = (self.rest(), 0);
         for line in rest.split_inclusive('\n') {
-            let content = if indented { line.trim_start_matches('\t') } else { line };
+            let content = if indented {
+                line.trim_start_matches('\t')
+            } else {
+                line
+            };
             if content.trim_end_matches(['\n', '\r']) == delimiter {
                 self.at += length + line.len();
                 return &rest[..length];
@@ -160,7 +193,11 @@ impl<'a> Lexer<'a> {
     }
 
     fn skip_piece(&mut self, quoted: bool) {
-        if !self.rest().starts_with(['\\', '$', '<', '>', '`', '\'', '"']) || self.eat("\\") {
+        if !self
+            .rest()
+            .starts_with(['\\', '$', '<', '>', '`', '\'', '"'])
+            || self.eat("\\")
+        {
             self.skip_char();
         } else if self.eat("$(") || !quoted && (self.eat("<(") || self.eat(">(")) {
             self.nested(|lexer| drop(lexer.tokens()));
@@ -170,7 +207,11 @@ impl<'a> Lexer<'a> {
                     lexer.skip_piece(quoted);
                 }
             });
-        } else if self.skip_string("`") || !quoted && ["'", "\"", "$'", "$\""].into_iter().any(|q| self.skip_string(q))
+        } else if self.skip_string("`")
+            || !quoted
+                && ["'", "\"", "$'", "$\""]
+                    .into_iter()
+                    .any(|q| self.skip_string(q))
         {
         } else if self.eat("$") {
             let special = self.rest().starts_with(['@', '*', '#', '?', '$', '!', '-']);

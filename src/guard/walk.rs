@@ -33,14 +33,26 @@ impl<'a> Walker<'a> {
     pub fn new(place: &'a Place) -> Self {
         let scope = Scope::new(place);
         let reason = "This only reads; it changes nothing.".into();
-        Self { place, scope, grade: Grade::Safe, reason, paths: BTreeSet::new(), depth: 0, budget: BUDGET }
+        Self {
+            place,
+            scope,
+            grade: Grade::Safe,
+            reason,
+            paths: BTreeSet::new(),
+            depth: 0,
+            budget: BUDGET,
+        }
     }
 
     pub fn finish(mut self) -> Verdict {
         if self.grade == Grade::Safe && self.paths.iter().any(|path| is_secret(path)) {
             self.raise(Grade::Caution, "This reads a file that may hold secrets.");
         }
-        Verdict { grade: self.grade, reason: self.reason, paths: self.paths.into_iter().collect() }
+        Verdict {
+            grade: self.grade,
+            reason: self.reason,
+            paths: self.paths.into_iter().collect(),
+        }
     }
 
     /// The first reason given for the worst grade is the one that stays.
@@ -54,7 +66,10 @@ impl<'a> Walker<'a> {
     pub fn spend(&mut self, work: usize) -> bool {
         self.budget = self.budget.saturating_sub(work);
         if self.budget == 0 {
-            self.raise(Grade::Catastrophic, "This is too complex to check, so it could do anything.");
+            self.raise(
+                Grade::Catastrophic,
+                "This is too complex to check, so it could do anything.",
+            );
         }
         self.budget > 0
     }
@@ -73,23 +88,32 @@ impl<'a> Walker<'a> {
     }
 
     fn give_up_on_depth(&mut self) {
-        self.raise(Grade::Catastrophic, "This is nested too deeply to check, so it could do anything.");
+        self.raise(
+            Grade::Catastrophic,
+            "This is nested too deeply to check, so it could do anything.",
+        );
         self.budget = 0;
     }
 
     pub fn in_subshell(&mut self, work: impl FnOnce(&mut Self) -> String) -> String {
-        let Some(outer) = self.copy_of_scope() else { return unknown() };
+        let Some(outer) = self.copy_of_scope() else {
+            return unknown();
+        };
         let printed = work(self);
         self.scope = outer;
         printed
     }
 
     fn copy_of_scope(&mut self) -> Option<Scope> {
-        self.spend(self.scope.cost_of_copy()).then(|| self.scope.clone())
+        self.spend(self.scope.cost_of_copy())
+            .then(|| self.scope.clone())
     }
 
     pub fn site(&self) -> Site<'_> {
-        Site { cwd: &self.scope.cwd, place: self.place }
+        Site {
+            cwd: &self.scope.cwd,
+            place: self.place,
+        }
     }
 
     /// Judges shell text and returns what it prints.
@@ -105,7 +129,10 @@ impl<'a> Walker<'a> {
         let printed = self.deeper(|walker| walker.follow(parsed.as_ref().unwrap_or(&scanned)));
         // Nothing is safe unless two independent readings agree on what it is.
         if parsed.as_ref() != Some(&scanned) {
-            self.raise(Grade::Caution, "This is more than a plain command, so it may change things.");
+            self.raise(
+                Grade::Caution,
+                "This is more than a plain command, so it may change things.",
+            );
         }
         printed
     }
@@ -121,13 +148,18 @@ impl<'a> Walker<'a> {
                 break;
             }
             match step {
-                Step::Run(command) if matches!(steps.get(index + 1), Some(Step::Pipe | Step::Background)) => {
+                Step::Run(command)
+                    if matches!(steps.get(index + 1), Some(Step::Pipe | Step::Background)) =>
+                {
                     printed = self.in_subshell(|walker| walker.command(command, take(&mut input)));
                 }
                 Step::Run(command) => printed = self.command(command, take(&mut input)),
                 Step::Pipe => input = take(&mut printed),
                 Step::EnterSubshell => outer_scopes.extend(self.copy_of_scope()),
-                Step::LeaveSubshell => outer_scopes.pop().into_iter().for_each(|outer| self.scope = outer),
+                Step::LeaveSubshell => outer_scopes
+                    .pop()
+                    .into_iter()
+                    .for_each(|outer| self.scope = outer),
                 Step::Loop { variable, values } => {
                     let values = self.expand_words(values);
                     self.scope.set(variable, values);
@@ -149,35 +181,52 @@ impl<'a> Walker<'a> {
             input = self.redirect(redirection).unwrap_or(input);
         }
         let words = match command.words.as_slice() {
-            ["export" | "local" | "declare" | "typeset" | "readonly", rest @ ..]
-                if rest.iter().any(|w| is_assignment(w)) =>
-            {
+            [
+                "export" | "local" | "declare" | "typeset" | "readonly",
+                rest @ ..,
+            ] if rest.iter().any(|w| is_assignment(w)) => {
                 &rest[rest.iter().take_while(|word| !is_assignment(word)).count()..]
             }
             words => words,
         };
-        let (assignments, words) = words.split_at(words.iter().take_while(|word| is_assignment(word)).count());
+        let (assignments, words) =
+            words.split_at(words.iter().take_while(|word| is_assignment(word)).count());
         // In `HOME=x rm -r ~`, the tilde is still the old home.
         let argv = self.expand_words(words);
         let run = |walker: &mut Self| {
-            assignments.iter().for_each(|assignment| walker.assign(assignment));
+            assignments
+                .iter()
+                .for_each(|assignment| walker.assign(assignment));
             walker.run(&argv, &input)
         };
-        if assignments.is_empty() || argv.is_empty() { run(self) } else { self.in_subshell(run) }
+        if assignments.is_empty() || argv.is_empty() {
+            run(self)
+        } else {
+            self.in_subshell(run)
+        }
     }
 
     /// Returns what the redirection feeds to the command, if anything.
     fn redirect(&mut self, redirection: &Redirection) -> Option<String> {
         match *redirection {
-            Redirection::HereDocument { body, expands: false } => Some(body.into()),
-            Redirection::HereDocument { body, .. } => Some(self.expand(body, Context::Quoted).concat()),
+            Redirection::HereDocument {
+                body,
+                expands: false,
+            } => Some(body.into()),
+            Redirection::HereDocument { body, .. } => {
+                Some(self.expand(body, Context::Quoted).concat())
+            }
             Redirection::HereString(word) => Some(self.expand(word, Context::Value).join("\n")),
             Redirection::Read(word) => {
                 let source = self.noted(word).pop()?;
                 if source.contains("/dev/") && source != "/dev/null" {
                     self.raise(Grade::Caution, "This reads from a device or the network.");
                 }
-                Some(source.strip_prefix(FILE_HOLDING).map_or_else(unknown, String::from))
+                Some(
+                    source
+                        .strip_prefix(FILE_HOLDING)
+                        .map_or_else(unknown, String::from),
+                )
             }
             Redirection::Write(word) => {
                 for target in self.noted(word) {
@@ -187,7 +236,10 @@ impl<'a> Walker<'a> {
                         self.raise(Grade::Dangerous, reason);
                     }
                 }
-                self.raise(Grade::Caution, "This redirects output, which can overwrite a file.");
+                self.raise(
+                    Grade::Caution,
+                    "This redirects output, which can overwrite a file.",
+                );
                 None
             }
         }
@@ -195,13 +247,22 @@ impl<'a> Walker<'a> {
 
     fn noted(&mut self, word: &str) -> Vec<String> {
         let files = self.expand_words(&[word]);
-        if self.note_paths(&files) { files } else { Vec::new() }
+        if self.note_paths(&files) {
+            files
+        } else {
+            Vec::new()
+        }
     }
 
     /// Also pays for what the rules will do with these words. Returns false if it cannot.
     fn note_paths(&mut self, words: &[String]) -> bool {
         let cwd_length = self.scope.cwd.as_os_str().len();
-        if !self.spend(words.iter().map(|word| word.len() * 4 + cwd_length + 96).sum()) {
+        if !self.spend(
+            words
+                .iter()
+                .map(|word| word.len() * 4 + cwd_length + 96)
+                .sum(),
+        ) {
             return false;
         }
         for name in words.iter().flat_map(|word| paths::names_in(word)) {
@@ -211,25 +272,36 @@ impl<'a> Walker<'a> {
     }
 
     fn assign(&mut self, assignment: &str) {
-        let Some((name, value)) = assignment.split_once('=') else { return };
+        let Some((name, value)) = assignment.split_once('=') else {
+            return;
+        };
         let values = match value.strip_prefix('(') {
             Some(array) => self.expand_words(&tokens::words(array)),
             None => self.expand(value, Context::Value),
         };
         self.note_paths(&values);
         self.scope.set(name.trim_end_matches('+'), values);
-        self.raise(Grade::Caution, "This sets a variable, which can change what commands do.");
+        self.raise(
+            Grade::Caution,
+            "This sets a variable, which can change what commands do.",
+        );
     }
 
     /// Judges one expanded command, given what is piped into it, and returns what it prints.
     pub fn run(&mut self, argv: &[String], input: &str) -> String {
-        let [word, args @ ..] = argv else { return String::new() };
-        if !self.spend(word.len() + input.len() + 256) || !self.note_paths(if word.contains('/') { argv } else { args })
+        let [word, args @ ..] = argv else {
+            return String::new();
+        };
+        if !self.spend(word.len() + input.len() + 256)
+            || !self.note_paths(if word.contains('/') { argv } else { args })
         {
             return unknown();
         }
         if word.contains(UNSEEN) {
-            self.raise(Grade::Dangerous, "This runs downloaded or encoded code without showing it first.");
+            self.raise(
+                Grade::Dangerous,
+                "This runs downloaded or encoded code without showing it first.",
+            );
         }
         let program = program_name(word);
         if let Some(reason) = catastrophic::command(&program, args, self.site()) {
@@ -238,7 +310,10 @@ impl<'a> Walker<'a> {
             self.raise(Grade::Dangerous, reason);
         }
         if !safe::is_read_only(word, args) {
-            self.raise(Grade::Caution, "This is not a known read-only command, so it may change things.");
+            self.raise(
+                Grade::Caution,
+                "This is not a known read-only command, so it may change things.",
+            );
         }
         self.builtin(&program, args, input);
         self.call(word, args);

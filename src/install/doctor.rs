@@ -25,67 +25,122 @@ pub struct Check {
 
 impl fmt::Display for Check {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}: {}", if self.ok { "ok  " } else { "FAIL" }, self.name, self.detail)?;
-        self.fix.iter().try_for_each(|fix| write!(f, "\n     fix: {fix}"))
+        write!(
+            f,
+            "{} {}: {}",
+            if self.ok { "ok  " } else { "FAIL" },
+            self.name,
+            self.detail
+        )?;
+        self.fix
+            .iter()
+            .try_for_each(|fix| write!(f, "\n     fix: {fix}"))
     }
 }
 
 pub(super) fn check(name: &str, found: Result<String, String>, fix: &str) -> Check {
     let ok = found.is_ok();
-    Check { name: name.into(), ok, detail: found.unwrap_or_else(|detail| detail), fix: (!ok).then(|| fix.into()) }
+    Check {
+        name: name.into(),
+        ok,
+        detail: found.unwrap_or_else(|detail| detail),
+        fix: (!ok).then(|| fix.into()),
+    }
 }
 
 pub fn examine(control: &Control) -> Vec<Check> {
     let settings = Config::load(&control.paths.config).map(|_| text::tilde(&control.paths.config));
-    let mut checks = vec![check("settings", settings.map_err(|error| error.message), "correct that line")];
+    let mut checks = vec![check(
+        "settings",
+        settings.map_err(|error| error.message),
+        "correct that line",
+    )];
     let poller = control.store.poller();
     let running = poller
         .as_ref()
         .map(|health| format!("running, pid {}", health.pid))
         .ok_or("not running, so its own view cannot be checked".into());
-    checks.push(check("ac-poll", running, "run `ac-ctl service install`, or start `ac-poll`"));
-    checks.extend(poller.iter().flat_map(|health| as_poller_sees_it(control, health)));
+    checks.push(check(
+        "ac-poll",
+        running,
+        "run `ac-ctl service install`, or start `ac-poll`",
+    ));
+    checks.extend(
+        poller
+            .iter()
+            .flat_map(|health| as_poller_sees_it(control, health)),
+    );
 
     for agent in hooks::present(control) {
-        let found = hooks::standing(control, agent).map_err(|error| error.message).and_then(|(standing, file)| {
-            let detail = format!("{standing}, in {}", text::tilde(&file));
-            if standing == Standing::Installed { Ok(detail) } else { Err(detail) }
-        });
+        let found = hooks::standing(control, agent)
+            .map_err(|error| error.message)
+            .and_then(|(standing, file)| {
+                let detail = format!("{standing}, in {}", text::tilde(&file));
+                if standing == Standing::Installed {
+                    Ok(detail)
+                } else {
+                    Err(detail)
+                }
+            });
         checks.push(check(
             &format!("{} hooks", agent.name()),
             found,
             &format!("run `ac-ctl hooks install {}`", agent.name()),
         ));
     }
-    let exposed = exposed(control.store.root(), 0o077).or_else(|| exposed(&control.paths.config, 0o022));
+    let exposed =
+        exposed(control.store.root(), 0o077).or_else(|| exposed(&control.paths.config, 0o022));
     let fix = exposed
         .as_ref()
         .map(|path| format!("chmod -R go= {}", text::quoted(&path.to_string_lossy())))
         .unwrap_or_default();
     checks.push(check(
         "file modes",
-        exposed.map_or(Ok("private".into()), |path| Err(format!("others can reach {}", text::tilde(&path)))),
+        exposed.map_or(Ok("private".into()), |path| {
+            Err(format!("others can reach {}", text::tilde(&path)))
+        }),
         &fix,
     ));
 
     if Manager::default() == Manager::Systemd && Manager::Systemd.file().exists() {
-        let said = service::ask("loginctl", &["show-user", &nix::unistd::getuid().to_string(), "--property=Linger"]);
-        let lingers = said.is_ok_and(|said| said.trim() == "Linger=yes").then(|| "on".into());
+        let said = service::ask(
+            "loginctl",
+            &[
+                "show-user",
+                &nix::unistd::getuid().to_string(),
+                "--property=Linger",
+            ],
+        );
+        let lingers = said
+            .is_ok_and(|said| said.trim() == "Linger=yes")
+            .then(|| "on".into());
         checks.push(check(
             "linger",
             lingers.ok_or("off, so the service stops when you log out".into()),
             "run `loginctl enable-linger`",
         ));
     }
-    let first_anchor =
-        control.config.anchors.schedule.iter().map(|clock| clock.0).min().filter(|_| control.config.anchors.enabled);
+    let first_anchor = control
+        .config
+        .anchors
+        .schedule
+        .iter()
+        .map(|clock| clock.0)
+        .min()
+        .filter(|_| control.config.anchors.enabled);
     if let (Some(first), Ok(wakes)) = (first_anchor, service::ask("pmset", &["-g", "sched"])) {
-        let wake = first.wrapping_sub(Duration::from_secs(60)).strftime("%H:%M:%S");
+        let wake = first
+            .wrapping_sub(Duration::from_secs(60))
+            .strftime("%H:%M:%S");
         let found = wakes
             .contains("Repeating")
             .then(|| "a repeating wake is set".into())
             .ok_or("a sleeping Mac misses them".into());
-        checks.push(check("anchors", found, &format!("run `sudo pmset repeat wakeorpoweron MTWRFSU {wake}`")));
+        checks.push(check(
+            "anchors",
+            found,
+            &format!("run `sudo pmset repeat wakeorpoweron MTWRFSU {wake}`"),
+        ));
     }
     checks
 }
@@ -93,42 +148,70 @@ pub fn examine(control: &Control) -> Vec<Check> {
 fn as_poller_sees_it(control: &Control, health: &Health) -> Vec<Check> {
     let last = health
         .last_good_poll
-        .map_or("no good poll yet".into(), |at| format!("last good poll {} ago", span(at.elapsed())));
+        .map_or("no good poll yet".into(), |at| {
+            format!("last good poll {} ago", span(at.elapsed()))
+        });
     let source = health.token_source.as_deref().unwrap_or("nowhere");
     let link = match &health.link {
         Link::Local if control.config.telegram.allowed_chat_ids.is_empty() => Ok("not used".into()),
         Link::Local => Err("there is no bot token".into()),
-        Link::Online if control.config.telegram.allowed_chat_ids.is_empty() => Err("no chat is paired".into()),
+        Link::Online if control.config.telegram.allowed_chat_ids.is_empty() => {
+            Err("no chat is paired".into())
+        }
         Link::Online if control.store.is_in_touch() => Ok(format!("{last}; token from {source}")),
         Link::Online | Link::Connecting => Err(last),
         Link::Failing(why) => Err(format!("{why} ({last})")),
     };
     let fix = match &link {
-        Err(why) if why.contains("keyring") => "unlock the keyring by logging in, or set telegram.token_command",
-        Err(why) if why.contains("another program") => "stop the other program, or make a second bot for this machine",
+        Err(why) if why.contains("keyring") => {
+            "unlock the keyring by logging in, or set telegram.token_command"
+        }
+        Err(why) if why.contains("another program") => {
+            "stop the other program, or make a second bot for this machine"
+        }
         Err(why) if why.contains("token") || why.contains("paired") || why.contains("webhook") => {
             "stop ac-poll and run `ac-poll setup`"
         }
         _ => "check the network, telegram.proxy and `ac-ctl log`",
     };
-    let rival = health.last_conflict.filter(|at| at.is_within(Duration::from_secs(600)));
+    let rival = health
+        .last_conflict
+        .filter(|at| at.is_within(Duration::from_secs(600)));
     let rival = rival.map_or(Ok("none seen".into()), |at| {
-        Err(format!("another program polled this bot {} ago", span(at.elapsed())))
+        Err(format!(
+            "another program polled this bot {} ago",
+            span(at.elapsed())
+        ))
     });
     let mut checks = vec![
         check("Telegram", link, fix),
-        check("rival poller", rival, "stop it, or make a second bot for this machine"),
+        check(
+            "rival poller",
+            rival,
+            "stop it, or make a second bot for this machine",
+        ),
     ];
 
     let own_path = std::env::var("PATH").unwrap_or_default();
-    let agents =
-        control.agents.all().map(|agent| agent.launch()).filter(|program| on_path(program, &own_path).is_some());
-    let needs_tmux = control.config.terminal.osascript.is_empty() || on_path("tmux", &own_path).is_some();
+    let agents = control
+        .agents
+        .all()
+        .map(|agent| agent.launch())
+        .filter(|program| on_path(program, &own_path).is_some());
+    let needs_tmux =
+        control.config.terminal.osascript.is_empty() || on_path("tmux", &own_path).is_some();
     for program in needs_tmux.then_some("tmux").into_iter().chain(agents) {
         let found = on_path(program, &health.path)
             .map(|file| text::tilde(&file))
-            .ok_or(format!("not on the PATH of ac-poll, which is {}", health.path));
-        checks.push(check(program, found, "install it, then run `ac-ctl service install` from a shell that finds it"));
+            .ok_or(format!(
+                "not on the PATH of ac-poll, which is {}",
+                health.path
+            ));
+        checks.push(check(
+            program,
+            found,
+            "install it, then run `ac-ctl service install` from a shell that finds it",
+        ));
     }
     let problems = health.terminal_problems.join("; ");
     let fix = if problems.contains("Automation") {
@@ -138,12 +221,18 @@ fn as_poller_sees_it(control: &Control, health: &Health) -> Vec<Check> {
     };
     checks.push(check(
         "terminals",
-        if problems.is_empty() { Ok("all servers answer".into()) } else { Err(problems.clone()) },
+        if problems.is_empty() {
+            Ok("all servers answer".into())
+        } else {
+            Err(problems.clone())
+        },
         fix,
     ));
     checks
 }
 
 fn exposed(path: &Path, bits: u32) -> Option<PathBuf> {
-    fs::metadata(path).is_ok_and(|file| file.permissions().mode() & bits != 0).then(|| path.to_owned())
+    fs::metadata(path)
+        .is_ok_and(|file| file.permissions().mode() & bits != 0)
+        .then(|| path.to_owned())
 }

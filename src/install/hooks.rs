@@ -60,15 +60,27 @@ fn receipts(control: &Control) -> Table<Receipt> {
 
 impl<'a> Site<'a> {
     fn new(control: &'a Control, agent: &'a dyn Agent, home: Option<PathBuf>) -> Result<Self> {
-        let hook = [super::sibling("ac-hook")?.display().to_string(), agent.name().into()];
+        let hook = [
+            super::sibling("ac-hook")?.display().to_string(),
+            agent.name().into(),
+        ];
         let found = agent
             .installation(&[&hook[..], &control.paths.pinned()].concat())
             .zip(home.or_else(|| agent.home(&config::variable)));
         let (installation, home) = found.ok_or_else(|| {
-            Failure::Usage.because(format!("{} has no hooks; only its screen is watched", agent.title()))
+            Failure::Usage.because(format!(
+                "{} has no hooks; only its screen is watched",
+                agent.title()
+            ))
         })?;
         let (Installation::Handlers { file, .. } | Installation::File { file, .. }) = &installation;
-        Ok(Self { control, agent, file: home.join(file), home, installation })
+        Ok(Self {
+            control,
+            agent,
+            file: home.join(file),
+            home,
+            installation,
+        })
     }
 
     fn key(&self) -> Digest {
@@ -78,12 +90,19 @@ impl<'a> Site<'a> {
     fn read(&self) -> Result<Option<String>> {
         match fs::read_to_string(&self.file) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            read => read.map(Some).context(format_args!("cannot read {}", self.file.display())),
+            read => read
+                .map(Some)
+                .context(format_args!("cannot read {}", self.file.display())),
         }
     }
 
     /// `text` with our part in it, or with none of it.
-    fn edited(&self, text: Option<&str>, installed: bool, original: Option<&str>) -> Result<Option<String>> {
+    fn edited(
+        &self,
+        text: Option<&str>,
+        installed: bool,
+        original: Option<&str>,
+    ) -> Result<Option<String>> {
         let handlers = match &self.installation {
             Installation::File { text, .. } => return Ok(installed.then(|| text.clone())),
             Installation::Handlers { .. } if text.is_none() && !installed => return Ok(None),
@@ -97,11 +116,18 @@ impl<'a> Site<'a> {
         };
         let edit = || {
             let document = Document::parse(text.unwrap_or("{}\n"))?;
-            document.keep_only(handlers, original.and_then(|text| Document::parse(text).ok()).as_ref())?;
+            document.keep_only(
+                handlers,
+                original
+                    .and_then(|text| Document::parse(text).ok())
+                    .as_ref(),
+            )?;
             Ok(Some(document.text()))
         };
         edit().map_err(|error: crate::model::Error| {
-            error.kind.because(format!("{} is left as it is: {error}", self.file.display()))
+            error
+                .kind
+                .because(format!("{} is left as it is: {error}", self.file.display()))
         })
     }
 
@@ -111,13 +137,20 @@ impl<'a> Site<'a> {
             Some(receipt) if text.is_some_and(|text| Digest::of(&[text]) == receipt.written) => {
                 Ok(receipt.original.clone())
             }
-            _ => self.edited(text, false, receipt.and_then(|receipt| receipt.original.as_deref())),
+            _ => self.edited(
+                text,
+                false,
+                receipt.and_then(|receipt| receipt.original.as_deref()),
+            ),
         }
     }
 
     fn standing(&self) -> Result<Standing> {
         let text = self.read()?;
-        let is_same = |installed: bool| self.edited(text.as_deref(), installed, None).map(|edited| edited == text);
+        let is_same = |installed: bool| {
+            self.edited(text.as_deref(), installed, None)
+                .map(|edited| edited == text)
+        };
         Ok(if is_same(true)? {
             Standing::Installed
         } else if is_same(false)? {
@@ -129,9 +162,17 @@ impl<'a> Site<'a> {
 
     fn install(&self) -> Result<()> {
         let (text, receipt) = (self.read()?, receipts(self.control).get(self.key()));
-        let written = self.edited(text.as_deref(), true, None)?.unwrap_or_default();
+        let written = self
+            .edited(text.as_deref(), true, None)?
+            .unwrap_or_default();
         let original = self.restored(text.as_deref(), receipt.as_ref())?;
-        let made = self.file.ancestors().skip(1).take_while(|folder| !folder.exists()).last().map(Path::to_owned);
+        let made = self
+            .file
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| !folder.exists())
+            .last()
+            .map(Path::to_owned);
         let made = made.or(receipt.and_then(|receipt| receipt.made));
         let receipt = Receipt {
             agent: self.agent.name().into(),
@@ -141,7 +182,11 @@ impl<'a> Site<'a> {
             made,
         };
         receipts(self.control).put(self.key(), &receipt)?;
-        if text.as_ref() == Some(&written) { Ok(()) } else { replace_file(&self.file, &written) }
+        if text.as_ref() == Some(&written) {
+            Ok(())
+        } else {
+            replace_file(&self.file, &written)
+        }
     }
 
     /// Whether there was anything to remove.
@@ -189,21 +234,38 @@ pub fn install(control: &Control, agent: &dyn Agent) -> Result<String> {
     control.may(Right::Configure, None)?;
     let (_lock, site) = (alone(control)?, Site::new(control, agent, None)?);
     site.install()?;
-    let advice = agent.advice().map(|advice| format!("\n  {advice}")).unwrap_or_default();
-    Ok(format!("{}: hooks installed in {}{advice}", agent.title(), text::tilde(&site.file)))
+    let advice = agent
+        .advice()
+        .map(|advice| format!("\n  {advice}"))
+        .unwrap_or_default();
+    Ok(format!(
+        "{}: hooks installed in {}{advice}",
+        agent.title(),
+        text::tilde(&site.file)
+    ))
 }
 
 /// From the directory in use now, or with `everywhere` from each that we ever installed into.
 pub fn uninstall(control: &Control, agent: &dyn Agent, everywhere: bool) -> Result<Vec<String>> {
     control.may(Right::Configure, None)?;
     let _lock = alone(control)?;
-    let others = receipts(control).all().into_iter().filter(|receipt| everywhere && receipt.agent == agent.name());
+    let others = receipts(control)
+        .all()
+        .into_iter()
+        .filter(|receipt| everywhere && receipt.agent == agent.name());
     let mut reports = Vec::new();
-    for home in [None].into_iter().chain(others.map(|receipt| Some(receipt.home))) {
+    for home in [None]
+        .into_iter()
+        .chain(others.map(|receipt| Some(receipt.home)))
+    {
         let site = Site::new(control, agent, home)?;
-        reports.extend(
-            site.uninstall()?.then(|| format!("{}: hooks removed from {}", agent.title(), text::tilde(&site.file))),
-        );
+        reports.extend(site.uninstall()?.then(|| {
+            format!(
+                "{}: hooks removed from {}",
+                agent.title(),
+                text::tilde(&site.file)
+            )
+        }));
     }
     Ok(reports)
 }
@@ -217,7 +279,11 @@ pub fn standing(control: &Control, agent: &dyn Agent) -> Result<(Standing, PathB
 pub fn repair(control: &Control) -> Result<()> {
     let _lock = alone(control)?;
     let repair = |receipt: Receipt| {
-        let site = Site::new(control, control.agents.named(&receipt.agent)?, Some(receipt.home))?;
+        let site = Site::new(
+            control,
+            control.agents.named(&receipt.agent)?,
+            Some(receipt.home),
+        )?;
         // An editor may be half way through saving it.
         let is_settled = fs::metadata(&site.file)
             .and_then(|file| file.modified())
@@ -234,5 +300,9 @@ pub fn repair(control: &Control) -> Result<()> {
         }
         Ok(())
     };
-    receipts(control).all().into_iter().map(repair).fold(Ok(()), Result::and)
+    receipts(control)
+        .all()
+        .into_iter()
+        .map(repair)
+        .fold(Ok(()), Result::and)
 }

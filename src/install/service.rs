@@ -23,12 +23,21 @@ pub enum Manager {
 
 impl Default for Manager {
     fn default() -> Self {
-        if cfg!(target_os = "macos") { Self::Launchd } else { Self::Systemd }
+        if cfg!(target_os = "macos") {
+            Self::Launchd
+        } else {
+            Self::Systemd
+        }
     }
 }
 
 pub(super) fn ask(program: &str, arguments: &[&str]) -> Result<String> {
-    child::run(Command::new(program).args(arguments), b"", Duration::from_secs(20))?.checked(program)
+    child::run(
+        Command::new(program).args(arguments),
+        b"",
+        Duration::from_secs(20),
+    )?
+    .checked(program)
 }
 
 fn systemctl(arguments: &[&str]) -> Result<String> {
@@ -65,30 +74,63 @@ impl Manager {
     /// Writes the file, and starts the service anew.
     pub fn install(self, control: &Control) -> Result<String> {
         control.may(Right::Configure, None)?;
-        let command = [vec![super::sibling("ac-poll")?.display().to_string()], control.paths.pinned()].concat();
-        let names = PASSED_ON.into_iter().chain(control.agents.all().flat_map(|agent| agent.home_variables()).copied());
-        let environment: Vec<(&str, String)> =
-            names.filter_map(|name| Some((name, std::env::var(name).ok()?))).collect();
-        if command.iter().chain(environment.iter().map(|(_, value)| value)).any(|word| word.contains(char::is_control))
+        let command = [
+            vec![super::sibling("ac-poll")?.display().to_string()],
+            control.paths.pinned(),
+        ]
+        .concat();
+        let names = PASSED_ON.into_iter().chain(
+            control
+                .agents
+                .all()
+                .flat_map(|agent| agent.home_variables())
+                .copied(),
+        );
+        let environment: Vec<(&str, String)> = names
+            .filter_map(|name| Some((name, std::env::var(name).ok()?)))
+            .collect();
+        if command
+            .iter()
+            .chain(environment.iter().map(|(_, value)| value))
+            .any(|word| word.contains(char::is_control))
         {
-            return Failure::Failed.err("a path holds a control character, which a service file cannot carry");
+            return Failure::Failed
+                .err("a path holds a control character, which a service file cannot carry");
         }
         let file = self.file();
         replace_file(
             &file,
-            &if self == Self::Systemd { unit(&command, &environment) } else { plist(&command, &environment) },
+            &if self == Self::Systemd {
+                unit(&command, &environment)
+            } else {
+                plist(&command, &environment)
+            },
         )?;
         let started = match self {
-            Self::Systemd => [&["daemon-reload"][..], &["enable", UNIT], &["restart", UNIT]]
-                .into_iter()
-                .try_for_each(|step| systemctl(step).map(drop)),
+            Self::Systemd => [
+                &["daemon-reload"][..],
+                &["enable", UNIT],
+                &["restart", UNIT],
+            ]
+            .into_iter()
+            .try_for_each(|step| systemctl(step).map(drop)),
             Self::Launchd => {
                 let _ = self.stop();
-                ask("launchctl", &["bootstrap", &domain(), &file.to_string_lossy()]).map(drop)
+                ask(
+                    "launchctl",
+                    &["bootstrap", &domain(), &file.to_string_lossy()],
+                )
+                .map(drop)
             }
         };
-        started.context(format_args!("{} is written, but did not start", text::tilde(&file)))?;
-        Ok(format!("The service is running, from {}.", text::tilde(&file)))
+        started.context(format_args!(
+            "{} is written, but did not start",
+            text::tilde(&file)
+        ))?;
+        Ok(format!(
+            "The service is running, from {}.",
+            text::tilde(&file)
+        ))
     }
 
     fn stop(self) -> Result<String> {
@@ -110,16 +152,36 @@ impl Manager {
         if self == Self::Systemd {
             let _ = systemctl(&["daemon-reload"]);
         }
-        Ok(Some(format!("The service is removed from {}.", text::tilde(&file))))
+        Ok(Some(format!(
+            "The service is removed from {}.",
+            text::tilde(&file)
+        )))
     }
 }
 
 /// `KillMode=process` spares a tmux server that `ac-poll` started, and the agents in it.
 fn unit(command: &[String], environment: &[(&str, String)]) -> String {
-    let quoted = |word: &str| format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\"").replace('%', "%%"));
-    let argument =
-        |(index, word): (usize, &String)| if index == 0 { quoted(word) } else { quoted(word).replace('$', "$$") };
-    let command = command.iter().enumerate().map(argument).collect::<Vec<_>>().join(" ");
+    let quoted = |word: &str| {
+        format!(
+            "\"{}\"",
+            word.replace('\\', "\\\\")
+                .replace('"', "\\\"")
+                .replace('%', "%%")
+        )
+    };
+    let argument = |(index, word): (usize, &String)| {
+        if index == 0 {
+            quoted(word)
+        } else {
+            quoted(word).replace('$', "$$")
+        }
+    };
+    let command = command
+        .iter()
+        .enumerate()
+        .map(argument)
+        .collect::<Vec<_>>()
+        .join(" ");
     let environment: String = environment
         .iter()
         .map(|(name, value)| format!("Environment={}\n", quoted(&format!("{name}={value}"))))
@@ -134,11 +196,18 @@ fn unit(command: &[String], environment: &[(&str, String)]) -> String {
 /// `AbandonProcessGroup` does the same for launchd. There is no log file, since nothing would rotate it.
 fn plist(command: &[String], environment: &[(&str, String)]) -> String {
     let string = |text: &str| {
-        format!("<string>{}</string>", text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"))
+        format!(
+            "<string>{}</string>",
+            text.replace('&', "&amp;")
+                .replace('<', "&lt;")
+                .replace('>', "&gt;")
+        )
     };
     let command: String = command.iter().map(|word| string(word)).collect();
-    let environment: String =
-        environment.iter().map(|(name, value)| format!("\n    <key>{name}</key>{}", string(value))).collect();
+    let environment: String = environment
+        .iter()
+        .map(|(name, value)| format!("\n    <key>{name}</key>{}", string(value)))
+        .collect();
     format!(
         r#"<?xml version="1.0" encoding="UTF-8"?>
 <plist version="1.0">

@@ -33,7 +33,12 @@ impl Failure {
     }
 
     pub fn because(self, message: impl Into<String>) -> Error {
-        Error { kind: self, message: message.into(), pressed: 0, subject: None }
+        Error {
+            kind: self,
+            message: message.into(),
+            pressed: 0,
+            subject: None,
+        }
     }
 
     pub fn err<T>(self, message: impl Into<String>) -> Result<T> {

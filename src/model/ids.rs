@@ -68,7 +68,11 @@ impl SessionId {
     /// A letter and then a digit keep its prefixes apart from numbers and from words.
     pub fn of(process: &ProcessId, agent: Option<&AgentName>, conversation: Option<&str>) -> Self {
         let agent = agent.map_or("", |name| &name.0);
-        let Digest(hash) = Digest::of(&[&process.to_string(), agent, conversation.unwrap_or_default()]);
+        let Digest(hash) = Digest::of(&[
+            &process.to_string(),
+            agent,
+            conversation.unwrap_or_default(),
+        ]);
         Self(format!("s{}{}", hash.as_bytes()[0] % 10, &hash[1..11]))
     }
 }

@@ -47,9 +47,19 @@ impl Key {
     /// Names separated by commas or spaces. A comma standing alone is the comma key.
     pub fn list(text: &str) -> Result<Vec<Self>, Error> {
         let words = text.split_whitespace();
-        let names = words.flat_map(|word| if word == "," { vec![word] } else { word.split_terminator(',').collect() });
+        let names = words.flat_map(|word| {
+            if word == "," {
+                vec![word]
+            } else {
+                word.split_terminator(',').collect()
+            }
+        });
         let keys: Vec<Self> = names.map(str::parse).collect::<Result<_, _>>()?;
-        if keys.is_empty() { Failure::Usage.err("no keys were named") } else { Ok(keys) }
+        if keys.is_empty() {
+            Failure::Usage.err("no keys were named")
+        } else {
+            Ok(keys)
+        }
     }
 }
 
@@ -61,12 +71,23 @@ impl FromStr for Key {
             return Ok(Self::Char(only));
         }
         let lower = name.to_lowercase();
-        let letter = lower.strip_prefix("ctrl-").and_then(|rest| rest.parse().ok()).filter(char::is_ascii_lowercase);
-        let named = NAMES.iter().find(|(known, _)| *known == lower).map(|(_, key)| *key);
-        named.or(letter.map(Self::Ctrl)).or((lower == "esc").then_some(Self::Escape)).ok_or_else(|| {
-            let known = NAMES.map(|(known, _)| known).join(" ");
-            Failure::Usage.because(format!("`{name}` is not a key; use one character, ctrl-LETTER, or: {known}"))
-        })
+        let letter = lower
+            .strip_prefix("ctrl-")
+            .and_then(|rest| rest.parse().ok())
+            .filter(char::is_ascii_lowercase);
+        let named = NAMES
+            .iter()
+            .find(|(known, _)| *known == lower)
+            .map(|(_, key)| *key);
+        named
+            .or(letter.map(Self::Ctrl))
+            .or((lower == "esc").then_some(Self::Escape))
+            .ok_or_else(|| {
+                let known = NAMES.map(|(known, _)| known).join(" ");
+                Failure::Usage.because(format!(
+                    "`{name}` is not a key; use one character, ctrl-LETTER, or: {known}"
+                ))
+            })
     }
 }
 

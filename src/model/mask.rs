@@ -21,8 +21,12 @@ const PATTERNS: [&str; 10] = [
     r"PRIVATE KEY(?: BLOCK)?-----((?:(?:\s|\\n)+[+-]?[A-Za-z0-9+/=]{16,})+(?:\s+[A-Za-z0-9+/]*=+)?)",
 ];
 
-static SHAPES: LazyLock<Vec<Regex>> =
-    LazyLock::new(|| PATTERNS.iter().filter_map(|pattern| Regex::new(&format!("(?-u){pattern}")).ok()).collect());
+static SHAPES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    PATTERNS
+        .iter()
+        .filter_map(|pattern| Regex::new(&format!("(?-u){pattern}")).ok())
+        .collect()
+});
 
 static OWN_SECRET: OnceLock<String> = OnceLock::new();
 
@@ -34,14 +38,24 @@ pub fn mask_also(secret: &str) {
 }
 
 pub fn holds_own_secret(bytes: &[u8]) -> bool {
-    OWN_SECRET.get().is_some_and(|own| String::from_utf8_lossy(bytes).contains(own))
+    OWN_SECRET
+        .get()
+        .is_some_and(|own| String::from_utf8_lossy(bytes).contains(own))
 }
 
 pub fn mask(text: &str) -> String {
-    let found = SHAPES.iter().flat_map(|shape| shape.captures_iter(text)).filter_map(|found| found.get(1));
+    let found = SHAPES
+        .iter()
+        .flat_map(|shape| shape.captures_iter(text))
+        .filter_map(|found| found.get(1));
     // `token = read_token(path)` is code that a reviewer needs to see.
-    let shaped = found.map(|secret| secret.range()).filter(|secret| !text[secret.end..].starts_with('('));
-    let own = OWN_SECRET.get().into_iter().flat_map(|own| text.match_indices(own).map(|(at, own)| at..at + own.len()));
+    let shaped = found
+        .map(|secret| secret.range())
+        .filter(|secret| !text[secret.end..].starts_with('('));
+    let own = OWN_SECRET
+        .get()
+        .into_iter()
+        .flat_map(|own| text.match_indices(own).map(|(at, own)| at..at + own.len()));
     let mut secrets: Vec<_> = shaped
         .chain(own)
         .flat_map(|secret| std::iter::successors(Some(secret), |row| wrapped_rest(text, row.end)))
@@ -53,7 +67,11 @@ pub fn mask(text: &str) -> String {
         if secret.end > done {
             let start = secret.start.max(done);
             masked.push_str(&text[done..start]);
-            masked.extend(text[start..secret.end].chars().map(|c| if c.is_ascii_graphic() { DOT } else { c }));
+            masked.extend(
+                text[start..secret.end]
+                    .chars()
+                    .map(|c| if c.is_ascii_graphic() { DOT } else { c }),
+            );
             done = secret.end;
         }
     }
@@ -62,10 +80,16 @@ pub fn mask(text: &str) -> String {
 
 /// The next row of a secret that ends a row, as when a screen wraps it. It must look random, unlike a command.
 fn wrapped_rest(text: &str, end: usize) -> Option<std::ops::Range<usize>> {
-    let row = text[end..].strip_prefix('\n')?.trim_start_matches([' ', '│', '┃']);
-    let word = row.split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_').next()?;
+    let row = text[end..]
+        .strip_prefix('\n')?
+        .trim_start_matches([' ', '│', '┃']);
+    let word = row
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '-' && c != '_')
+        .next()?;
     let looks_random = word.len() >= 8
-        && [char::is_numeric, char::is_uppercase, char::is_lowercase].iter().all(|kind| word.contains(kind));
+        && [char::is_numeric, char::is_uppercase, char::is_lowercase]
+            .iter()
+            .all(|kind| word.contains(kind));
     looks_random.then(|| text.len() - row.len()..text.len() - row.len() + word.len())
 }
 
@@ -82,18 +106,33 @@ mod tests {
     fn hides_the_secret_and_nothing_around_it() {
         for (before, secret, after) in [
             ("export KEY=sk-", "ant-api03-abcdefghijklmnop", "; ls"),
-            ("curl -H 'Authorization: Bearer ", "abc.def-0123456789", "' x"),
+            (
+                "curl -H 'Authorization: Bearer ",
+                "abc.def-0123456789",
+                "' x",
+            ),
             ("export DB_PASSWORD='", "Xy7!kLm9#qRs2", "'; ls"),
             ("curl -u admin:", "S3cretPassw0rd", " x"),
             ("redis://:", "s3cr3t!x", "@host"),
             ("TOKEN=", "abcdef123", "$(touch x)"),
             ("psql postgres://app:", "hunter2", "@db/app"),
-            ("https://api.telegram.org/bot1234567:", "AAAAAAAAAAbbbbbbbbbbCCCCCCCCCCddddd", "/getMe"),
+            (
+                "https://api.telegram.org/bot1234567:",
+                "AAAAAAAAAAbbbbbbbbbbCCCCCCCCCCddddd",
+                "/getMe",
+            ),
             ("{\"api_key\": \"", "0123456789", "\"}"),
-            ("AWS_SECRET_ACCESS_KEY=", "wJalr/K7MDENG+bPxRfi", " aws s3 ls"),
+            (
+                "AWS_SECRET_ACCESS_KEY=",
+                "wJalr/K7MDENG+bPxRfi",
+                " aws s3 ls",
+            ),
         ] {
             let dots = DOT.to_string().repeat(secret.len());
-            assert_eq!(mask(&format!("{before}{secret}{after}")), format!("{before}{dots}{after}"));
+            assert_eq!(
+                mask(&format!("{before}{secret}{after}")),
+                format!("{before}{dots}{after}")
+            );
         }
     }
 
@@ -105,9 +144,12 @@ mod tests {
 
     #[test]
     fn leaves_commands_and_code_readable() {
-        for text in
-            ["TOKEN= shutdown now", "password=$(cat file)", "let token = read_token(path);", "task-list-of-all-things"]
-        {
+        for text in [
+            "TOKEN= shutdown now",
+            "password=$(cat file)",
+            "let token = read_token(path);",
+            "task-list-of-all-things",
+        ] {
             assert_eq!(mask(text), text);
         }
     }

@@ -19,19 +19,35 @@ pub struct Reading {
 
 impl Reading {
     pub fn new(state: State, rule: &'static str) -> Self {
-        Self { state, rule, dialog: None, input: None, trouble: None, resume: Resume::Ours }
+        Self {
+            state,
+            rule,
+            dialog: None,
+            input: None,
+            trouble: None,
+            resume: Resume::Ours,
+        }
     }
 
     pub fn dialog(state: State, rule: &'static str, dialog: Dialog) -> Self {
-        Self { dialog: Some(dialog), ..Self::new(state, rule) }
+        Self {
+            dialog: Some(dialog),
+            ..Self::new(state, rule)
+        }
     }
 
     pub fn trouble(state: State, rule: &'static str, words: &str) -> Self {
-        Self { trouble: Some(text::flow(words)), ..Self::new(state, rule) }
+        Self {
+            trouble: Some(text::flow(words)),
+            ..Self::new(state, rule)
+        }
     }
 
     pub fn with_input(self, input: InputBox) -> Self {
-        Self { input: Some(input), ..self }
+        Self {
+            input: Some(input),
+            ..self
+        }
     }
 }
 
@@ -84,7 +100,12 @@ pub struct Choice {
 
 impl Choice {
     pub fn new(label: &str, meaning: Meaning, keys: &[Key]) -> Self {
-        Self { label: label.to_owned(), meaning, keys: keys.to_vec(), ..Self::default() }
+        Self {
+            label: label.to_owned(),
+            meaning,
+            keys: keys.to_vec(),
+            ..Self::default()
+        }
     }
 }
 

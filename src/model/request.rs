@@ -105,7 +105,10 @@ pub struct Offered {
 
 impl Offered {
     pub fn new(label: impl Into<String>) -> Self {
-        Self { label: label.into(), detail: String::new() }
+        Self {
+            label: label.into(),
+            detail: String::new(),
+        }
     }
 }
 
@@ -128,15 +131,25 @@ pub struct Pick {
 
 impl Pick {
     pub fn label(label: &str) -> Self {
-        Self { labels: vec![label.to_owned()], words: None }
+        Self {
+            labels: vec![label.to_owned()],
+            words: None,
+        }
     }
 
     pub fn words(words: &str) -> Self {
-        Self { labels: Vec::new(), words: Some(words.to_owned()) }
+        Self {
+            labels: Vec::new(),
+            words: Some(words.to_owned()),
+        }
     }
 
     pub fn all(&self) -> Vec<&str> {
-        self.labels.iter().chain(&self.words).map(String::as_str).collect()
+        self.labels
+            .iter()
+            .chain(&self.words)
+            .map(String::as_str)
+            .collect()
     }
 }
 
@@ -167,7 +180,12 @@ pub enum Outcome {
 
 impl Prompt {
     pub fn new(ask: Ask, text: impl Into<String>) -> Self {
-        Self { ask, text: text.into(), call: None, subagent: None }
+        Self {
+            ask,
+            text: text.into(),
+            call: None,
+            subagent: None,
+        }
     }
 
     pub fn permission(tool: &str, subject: Subject, text: impl Into<String>) -> Self {
@@ -185,7 +203,9 @@ impl Prompt {
 
     pub fn explained(mut self, reason: Option<&str>, grant: Option<String>) -> Self {
         if let Ask::Permission(permission) = &mut self.ask {
-            permission.reason = reason.filter(|reason| !reason.is_empty()).map(|reason| text::clip(reason, 300));
+            permission.reason = reason
+                .filter(|reason| !reason.is_empty())
+                .map(|reason| text::clip(reason, 300));
             permission.grant = grant;
         }
         self
@@ -199,20 +219,42 @@ impl Prompt {
     }
 
     pub fn command(&self) -> Option<&str> {
-        matches!(&self.ask, Ask::Permission(Permission { subject: Subject::Command, .. })).then_some(&self.text)
+        matches!(
+            &self.ask,
+            Ask::Permission(Permission {
+                subject: Subject::Command,
+                ..
+            })
+        )
+        .then_some(&self.text)
     }
 
     /// The text, with the files or the questions that it is about.
     pub fn described(&self) -> String {
         let parts = match &self.ask {
-            Ask::Questions(questions) => questions.iter().map(|question| question.text.clone()).collect(),
-            Ask::Permission(Permission { subject: Subject::Edit(paths), tool, .. }) => {
-                paths.iter().map(|path| format!("{tool} {}", path.display())).collect()
-            }
-            Ask::Permission(Permission { subject: Subject::Other | Subject::Read(_), tool, .. }) => vec![tool.clone()],
+            Ask::Questions(questions) => questions
+                .iter()
+                .map(|question| question.text.clone())
+                .collect(),
+            Ask::Permission(Permission {
+                subject: Subject::Edit(paths),
+                tool,
+                ..
+            }) => paths
+                .iter()
+                .map(|path| format!("{tool} {}", path.display()))
+                .collect(),
+            Ask::Permission(Permission {
+                subject: Subject::Other | Subject::Read(_),
+                tool,
+                ..
+            }) => vec![tool.clone()],
             _ => Vec::new(),
         };
-        let all = parts.iter().chain([&self.text]).filter(|part| !part.is_empty());
+        let all = parts
+            .iter()
+            .chain([&self.text])
+            .filter(|part| !part.is_empty());
         all.map(String::as_str).collect::<Vec<_>>().join("\n")
     }
 }
@@ -220,9 +262,18 @@ impl Prompt {
 impl Ask {
     pub fn kind(&self) -> &'static str {
         match self {
-            Self::Permission(_) | Self::Dialog { state: State::Permission, .. } => "permission",
+            Self::Permission(_)
+            | Self::Dialog {
+                state: State::Permission,
+                ..
+            } => "permission",
             Self::Plan => "plan",
-            Self::Questions(_) | Self::Confirm | Self::Dialog { state: State::Question, .. } => "question",
+            Self::Questions(_)
+            | Self::Confirm
+            | Self::Dialog {
+                state: State::Question,
+                ..
+            } => "question",
             Self::Dialog { .. } => "menu",
             Self::Reply => "reply",
         }
@@ -244,10 +295,18 @@ impl Ask {
             Self::Questions(questions) => {
                 return questions
                     .iter()
-                    .map(|question| question.options.iter().map(|option| option.label.clone()).collect())
+                    .map(|question| {
+                        question
+                            .options
+                            .iter()
+                            .map(|option| option.label.clone())
+                            .collect()
+                    })
                     .collect();
             }
-            Self::Dialog { choices, .. } => return vec![choices.iter().map(|choice| choice.label.clone()).collect()],
+            Self::Dialog { choices, .. } => {
+                return vec![choices.iter().map(|choice| choice.label.clone()).collect()];
+            }
             Self::Reply => return Vec::new(),
             Self::Permission(Permission { grant: Some(_), .. }) => &["allow", "session", "deny"],
             Self::Permission(_) | Self::Plan | Self::Confirm => &["allow", "deny"],
@@ -260,9 +319,13 @@ impl Ask {
         let bare = words.trim().trim_end_matches(['.', '!']).to_lowercase();
         match self {
             Self::Confirm if ["yes", "y", "ok", "👍"].contains(&bare.as_str()) => Answer::Allow,
-            Self::Permission(_) | Self::Plan | Self::Confirm | Self::Dialog { state: State::Permission, .. } => {
-                Answer::Deny(Some(words.to_owned()))
-            }
+            Self::Permission(_)
+            | Self::Plan
+            | Self::Confirm
+            | Self::Dialog {
+                state: State::Permission,
+                ..
+            } => Answer::Deny(Some(words.to_owned())),
             _ => Answer::Picks(vec![Pick::words(words)]),
         }
     }
@@ -271,14 +334,29 @@ impl Ask {
         let problem = match (self, answer) {
             (_, Answer::Deny(_)) | (Self::Dialog { .. }, _) => return Ok(()),
             (Self::Permission(_) | Self::Plan | Self::Confirm, Answer::Allow) => return Ok(()),
-            (Self::Permission(Permission { grant: Some(_), .. }), Answer::AllowSession) => return Ok(()),
-            (Self::Permission(_) | Self::Plan | Self::Confirm, _) => "this request takes allow or deny",
-            (Self::Reply, Answer::Picks(picks)) if picks.iter().any(|pick| pick.words.is_some()) => return Ok(()),
-            (Self::Reply, _) => "this finished turn takes text",
-            (Self::Questions(questions), Answer::Picks(picks)) if questions.len() == picks.len() => {
-                return questions.iter().zip(picks).try_for_each(|(question, pick)| question.check(pick));
+            (Self::Permission(Permission { grant: Some(_), .. }), Answer::AllowSession) => {
+                return Ok(());
             }
-            (Self::Questions(_), _) => "this request takes a choice or text for each of its questions",
+            (Self::Permission(_) | Self::Plan | Self::Confirm, _) => {
+                "this request takes allow or deny"
+            }
+            (Self::Reply, Answer::Picks(picks))
+                if picks.iter().any(|pick| pick.words.is_some()) =>
+            {
+                return Ok(());
+            }
+            (Self::Reply, _) => "this finished turn takes text",
+            (Self::Questions(questions), Answer::Picks(picks))
+                if questions.len() == picks.len() =>
+            {
+                return questions
+                    .iter()
+                    .zip(picks)
+                    .try_for_each(|(question, pick)| question.check(pick));
+            }
+            (Self::Questions(_), _) => {
+                "this request takes a choice or text for each of its questions"
+            }
         };
         Failure::Usage.err(problem)
     }
@@ -294,8 +372,11 @@ impl Question {
             _ if !pick.labels.iter().all(offered) => "has no such option",
             _ => return Ok(()),
         };
-        let subject =
-            if self.text.is_empty() { "the question".into() } else { format!("“{}”", text::brief(&self.text, 80)) };
+        let subject = if self.text.is_empty() {
+            "the question".into()
+        } else {
+            format!("“{}”", text::brief(&self.text, 80))
+        };
         Failure::Usage.err(format!("{subject} {problem}"))
     }
 }

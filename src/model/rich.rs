@@ -48,7 +48,10 @@ impl Rich {
     /// Formats all that was pushed since the text was `start` units long.
     pub fn format_from(&mut self, start: usize, format: Format) {
         if start < self.units {
-            self.spans.push(Span { range: start..self.units, format });
+            self.spans.push(Span {
+                range: start..self.units,
+                format,
+            });
         }
     }
 
@@ -78,19 +81,28 @@ impl Rich {
 
     /// Fixed-width text that starts on a line of its own.
     pub fn block(self, text: impl AsRef<str>, language: &str) -> Self {
-        self.plain("\n")
-            .styled(text.as_ref().trim_end_matches('\n').replace('\t', "    "), Format::Block(language.to_owned()))
+        self.plain("\n").styled(
+            text.as_ref().trim_end_matches('\n').replace('\t', "    "),
+            Format::Block(language.to_owned()),
+        )
     }
 
     pub fn join(mut self, other: Self) -> Self {
-        let moved = |span: Span| Span { range: span.range.start + self.units..span.range.end + self.units, ..span };
+        let moved = |span: Span| Span {
+            range: span.range.start + self.units..span.range.end + self.units,
+            ..span
+        };
         let spans: Vec<Span> = other.spans.into_iter().map(moved).collect();
         self.spans.extend(spans);
         self.plain(other.text)
     }
 
     pub fn masked(&self) -> Self {
-        Self { text: super::mask(&self.text), units: self.units, spans: self.spans.clone() }
+        Self {
+            text: super::mask(&self.text),
+            units: self.units,
+            spans: self.spans.clone(),
+        }
     }
 
     /// The first `units` units or a little less, ending at a line's end if there is one near.
@@ -102,9 +114,18 @@ impl Rich {
     fn piece(&self, text: &str, start: usize) -> Self {
         let mut piece = Self::from(text);
         let end = start + piece.units;
-        let covering = self.spans.iter().filter(|span| span.range.start < end && span.range.end > start);
-        let within = |span: &Span| span.range.start.max(start) - start..span.range.end.min(end) - start;
-        piece.spans = covering.map(|span| Span { range: within(span), format: span.format.clone() }).collect();
+        let covering = self
+            .spans
+            .iter()
+            .filter(|span| span.range.start < end && span.range.end > start);
+        let within =
+            |span: &Span| span.range.start.max(start) - start..span.range.end.min(end) - start;
+        piece.spans = covering
+            .map(|span| Span {
+                range: within(span),
+                format: span.format.clone(),
+            })
+            .collect();
         piece
     }
 
@@ -133,8 +154,15 @@ fn cut(text: &str, room: usize) -> usize {
         used += c.len_utf16();
         used > room && *at > 0
     });
-    let Some((limit, _)) = full else { return text.len() };
-    let after = |gap: char| text[..limit].rfind(gap).map(|at| at + 1).filter(|at| *at > limit / 2);
+    let Some((limit, _)) = full else {
+        return text.len();
+    };
+    let after = |gap: char| {
+        text[..limit]
+            .rfind(gap)
+            .map(|at| at + 1)
+            .filter(|at| *at > limit / 2)
+    };
     after('\n').or_else(|| after(' ')).unwrap_or(limit)
 }
 
@@ -153,19 +181,37 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let bold = |rich: &Rich| -> Vec<u16> {
             let units: Vec<u16> = rich.text.encode_utf16().collect();
-            rich.spans.iter().flat_map(|span| units[span.range.clone()].to_vec()).collect()
+            rich.spans
+                .iter()
+                .flat_map(|span| units[span.range.clone()].to_vec())
+                .collect()
         };
         for _ in 0..300 {
             let mut whole = Rich::default();
             for _ in 0..random.usize(1..80) {
-                let word = ["a", "é", "😀", " ", "\n", "word"][random.usize(..6)].repeat(random.usize(1..9));
-                whole = if random.bool() { whole.bold(word) } else { whole.plain(word) };
+                let word = ["a", "é", "😀", " ", "\n", "word"][random.usize(..6)]
+                    .repeat(random.usize(1..9));
+                whole = if random.bool() {
+                    whole.bold(word)
+                } else {
+                    whole.plain(word)
+                };
             }
             let (units, spans) = (random.usize(2..60), random.usize(1..9));
             let pieces = whole.split(units, spans);
-            assert!(pieces.iter().all(|piece| piece.units <= units && piece.spans.len() <= spans + 1));
-            assert_eq!(pieces.iter().map(Rich::text).collect::<String>(), whole.text);
-            assert_eq!(pieces.iter().flat_map(bold).collect::<Vec<_>>(), bold(&whole));
+            assert!(
+                pieces
+                    .iter()
+                    .all(|piece| piece.units <= units && piece.spans.len() <= spans + 1)
+            );
+            assert_eq!(
+                pieces.iter().map(Rich::text).collect::<String>(),
+                whole.text
+            );
+            assert_eq!(
+                pieces.iter().flat_map(bold).collect::<Vec<_>>(),
+                bold(&whole)
+            );
         }
     }
 }

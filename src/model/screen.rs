@@ -29,16 +29,29 @@ pub struct Row {
 
 impl Row {
     pub fn style_at(&self, byte: usize) -> Style {
-        self.changes.iter().rfind(|(start, _)| *start <= byte).map(|(_, style)| *style).unwrap_or_default()
+        self.changes
+            .iter()
+            .rfind(|(start, _)| *start <= byte)
+            .map(|(_, style)| *style)
+            .unwrap_or_default()
     }
 
     pub fn runs(&self) -> impl Iterator<Item = (Range<usize>, Style)> {
-        let ends = self.changes.iter().skip(1).map(|(start, _)| *start).chain([self.text.len()]);
-        self.changes.iter().zip(ends).map(|((start, style), end)| (*start..end, *style))
+        let ends = self
+            .changes
+            .iter()
+            .skip(1)
+            .map(|(start, _)| *start)
+            .chain([self.text.len()]);
+        self.changes
+            .iter()
+            .zip(ends)
+            .map(|((start, style), end)| (*start..end, *style))
     }
 
     pub fn cells(&self) -> impl Iterator<Item = (char, Style)> {
-        self.runs().flat_map(|(bytes, style)| self.text[bytes].chars().map(move |c| (c, style)))
+        self.runs()
+            .flat_map(|(bytes, style)| self.text[bytes].chars().map(move |c| (c, style)))
     }
 
     pub fn push(&mut self, c: char, style: Style) {
@@ -81,21 +94,33 @@ impl Screen {
 
     /// With credentials hidden, even one that runs over the end of a full row.
     pub fn masked(&self) -> Self {
-        let lengths: Vec<usize> = self.rows.iter().map(|row| row.text.chars().count()).collect();
+        let lengths: Vec<usize> = self
+            .rows
+            .iter()
+            .map(|row| row.text.chars().count())
+            .collect();
         let width = lengths.iter().copied().max().unwrap_or(0);
         let end = |length: usize| if length == width { "" } else { "\n" };
-        let text: String = self.rows.iter().zip(&lengths).flat_map(|(row, length)| [&row.text, end(*length)]).collect();
+        let text: String = self
+            .rows
+            .iter()
+            .zip(&lengths)
+            .flat_map(|(row, length)| [&row.text, end(*length)])
+            .collect();
         // The longest row may only happen to be the longest, so rows are masked apart as well.
         let joined = super::mask(&text);
         let mut masked = joined.chars().filter(|c| *c != '\n');
         let redraw = |row: &Row| {
             let (mut redrawn, alone) = (Row::default(), super::mask(&row.text));
-            for (((c, style), alone), joined) in row.cells().zip(alone.chars()).zip(masked.by_ref()) {
+            for (((c, style), alone), joined) in row.cells().zip(alone.chars()).zip(masked.by_ref())
+            {
                 redrawn.push(if alone == c { joined } else { alone }, style);
             }
             redrawn
         };
-        Self { rows: self.rows.iter().map(redraw).collect() }
+        Self {
+            rows: self.rows.iter().map(redraw).collect(),
+        }
     }
 
     /// With its styles as SGR sequences again.
@@ -107,8 +132,17 @@ impl Screen {
         };
         let draw = |row: &Row| {
             let runs = row.runs().map(|(bytes, style)| {
-                let flags = [(style.bold, ";1"), (style.dim, ";2"), (style.underline, ";4"), (style.inverse, ";7")];
-                let flags: String = flags.iter().filter(|(on, _)| *on).map(|(_, code)| *code).collect();
+                let flags = [
+                    (style.bold, ";1"),
+                    (style.dim, ";2"),
+                    (style.underline, ";4"),
+                    (style.inverse, ";7"),
+                ];
+                let flags: String = flags
+                    .iter()
+                    .filter(|(on, _)| *on)
+                    .map(|(_, code)| *code)
+                    .collect();
                 format!(
                     "\x1b[0{flags}{}{}m{}",
                     color(38, style.foreground),
@@ -123,7 +157,10 @@ impl Screen {
 
     /// Whether dim text could be told from typed text. iTerm2's captures have no styles.
     pub fn has_styles(&self) -> bool {
-        self.rows.iter().flat_map(|row| &row.changes).any(|(_, style)| *style != Style::default())
+        self.rows
+            .iter()
+            .flat_map(|row| &row.changes)
+            .any(|(_, style)| *style != Style::default())
     }
 }
 
@@ -147,12 +184,20 @@ impl vte::Perform for Reader {
         }
     }
 
-    fn csi_dispatch(&mut self, parameters: &vte::Params, intermediates: &[u8], _: bool, action: char) {
+    fn csi_dispatch(
+        &mut self,
+        parameters: &vte::Params,
+        intermediates: &[u8],
+        _: bool,
+        action: char,
+    ) {
         if action != 'm' || !intermediates.is_empty() {
             return;
         }
         let style = &mut self.style;
-        let mut codes = parameters.iter().map(|group| group.first().map_or(0, |code| *code as u8));
+        let mut codes = parameters
+            .iter()
+            .map(|group| group.first().map_or(0, |code| *code as u8));
         while let Some(code) = codes.next() {
             match code {
                 0 => *style = Style::default(),

@@ -47,7 +47,10 @@ pub struct Pane {
 impl Pane {
     /// `pts/3`
     pub fn tty_name(&self) -> String {
-        self.tty.to_string_lossy().trim_start_matches("/dev/").to_owned()
+        self.tty
+            .to_string_lossy()
+            .trim_start_matches("/dev/")
+            .to_owned()
     }
 }
 
@@ -219,7 +222,12 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(id: SessionId, number: Number, process: ProcessId, agent: Option<AgentName>) -> Self {
+    pub fn new(
+        id: SessionId,
+        number: Number,
+        process: ProcessId,
+        agent: Option<AgentName>,
+    ) -> Self {
         Self {
             id,
             number,
@@ -261,8 +269,17 @@ impl Session {
     }
 
     pub fn name(&self) -> String {
-        let folder = self.cwd.file_name().map_or("/".into(), |name| name.to_string_lossy());
-        text::brief(self.title.as_deref().or(self.window.as_deref()).unwrap_or(&folder), 60)
+        let folder = self
+            .cwd
+            .file_name()
+            .map_or("/".into(), |name| name.to_string_lossy());
+        text::brief(
+            self.title
+                .as_deref()
+                .or(self.window.as_deref())
+                .unwrap_or(&folder),
+            60,
+        )
     }
 
     /// `#3 api`

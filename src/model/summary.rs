@@ -37,7 +37,10 @@ impl<'a> Summary<'a> {
             backend: pane.map(|pane| pane.server.backend()),
             pane: pane.map(|pane| pane.id.as_str()),
             memo: session.memo.as_deref(),
-            client: session.driven_by.as_ref().map(|client| client.name.as_str()),
+            client: session
+                .driven_by
+                .as_ref()
+                .map(|client| client.name.as_str()),
             disconnected: session.disconnected,
         }
     }

@@ -29,8 +29,10 @@ pub fn squeeze(text: &str) -> String {
 pub fn visible(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        let unseen = matches!(c, '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}')
-            || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}');
+        let unseen = matches!(
+            c,
+            '\u{ad}' | '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}'
+        ) || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}');
         if unseen || (c.is_control() && c != '\n' && c != '\t') {
             shown.push_str(&format!("‹U+{:04X}›", u32::from(c)));
         } else {
@@ -43,19 +45,27 @@ pub fn visible(text: &str) -> String {
 /// What may be pasted into a terminal: line ends become LF, and other control characters go.
 pub fn typable(text: &str) -> String {
     let lines = text.replace("\r\n", "\n").replace('\r', "\n");
-    lines.chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
+    lines
+        .chars()
+        .filter(|c| !c.is_control() || matches!(c, '\n' | '\t'))
+        .collect()
 }
 
 pub fn last_lines(text: &str, count: usize) -> &str {
     match count.checked_sub(1) {
-        Some(skip) => text.rmatch_indices('\n').nth(skip).map_or(text, |(at, _)| &text[at + 1..]),
+        Some(skip) => text
+            .rmatch_indices('\n')
+            .nth(skip)
+            .map_or(text, |(at, _)| &text[at + 1..]),
         None => "",
     }
 }
 
 /// One word for a POSIX shell or fish, whatever it holds.
 pub fn quoted(word: &str) -> String {
-    shlex::try_quote(&word.replace('\0', "")).unwrap_or_default().into_owned()
+    shlex::try_quote(&word.replace('\0', ""))
+        .unwrap_or_default()
+        .into_owned()
 }
 
 /// A path with `~` for the home directory.
@@ -69,7 +79,11 @@ pub fn tilde(path: &Path) -> String {
 
 /// Every line of `old` taken out and every line of `new` put in.
 pub fn replacement(old: &str, new: &str) -> String {
-    let marked = |sign: char, text: &str| text.split_terminator('\n').map(|line| format!("{sign}{line}\n")).collect();
+    let marked = |sign: char, text: &str| {
+        text.split_terminator('\n')
+            .map(|line| format!("{sign}{line}\n"))
+            .collect()
+    };
     let (removed, added): (String, String) = (marked('-', old), marked('+', new));
     removed + &added
 }
@@ -77,7 +91,9 @@ pub fn replacement(old: &str, new: &str) -> String {
 /// For a syntax error's message: what copying from a page may have left on that line, which counts from 1.
 pub fn copying_hint(text: &str, line: usize) -> &'static str {
     match text.lines().nth(line.saturating_sub(1)).unwrap_or_default() {
-        line if line.contains(['\u{a0}', '\u{200b}', '\u{202f}']) => "; the line has a no-break or zero-width space",
+        line if line.contains(['\u{a0}', '\u{200b}', '\u{202f}']) => {
+            "; the line has a no-break or zero-width space"
+        }
         line if line.contains(['“', '”', '‘', '’']) => "; the line has curly quotes",
         line if line.starts_with("```") => "; the line is a Markdown fence",
         _ => "",

@@ -35,7 +35,8 @@ impl Time {
     }
 
     pub fn local(self) -> jiff::ZonedDateTime {
-        self.timestamp().to_zoned_datetime(jiff::tz::TimeZone::system())
+        self.timestamp()
+            .to_zoned_datetime(jiff::tz::TimeZone::system())
     }
 
     pub fn rfc3339(self) -> String {
@@ -45,7 +46,11 @@ impl Time {
     /// Local time, with the date unless it is today.
     pub fn clock(self) -> String {
         let local = self.local();
-        let format = if local.date() == Self::now().local().date() { "%H:%M" } else { "%a %-d %b %H:%M" };
+        let format = if local.date() == Self::now().local().date() {
+            "%H:%M"
+        } else {
+            "%a %-d %b %H:%M"
+        };
         local.strftime(format).to_string()
     }
 }

@@ -26,7 +26,11 @@ impl Awake {
             } else {
                 (
                     "systemd-inhibit",
-                    &["--what=idle:sleep", "--who=ac-tools", "--why=Agents are at work while you are away"],
+                    &[
+                        "--what=idle:sleep",
+                        "--who=ac-tools",
+                        "--why=Agents are at work while you are away",
+                    ],
                 )
             };
             let started = Command::new(program)
@@ -36,7 +40,9 @@ impl Awake {
                 .stdout(Stdio::null())
                 .stderr(Stdio::null())
                 .spawn();
-            self.helper = Some(started.context(format_args!("cannot keep the machine awake with {program}"))?);
+            self.helper = Some(
+                started.context(format_args!("cannot keep the machine awake with {program}"))?,
+            );
         }
         Ok(())
     }

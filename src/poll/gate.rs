@@ -34,7 +34,12 @@ pub struct Gate {
 
 impl Gate {
     /// Takes a turn, or says how long to wait for one.
-    pub fn enter(&mut self, chat: ChatId, priority: Priority, now: Instant) -> Result<(), Duration> {
+    pub fn enter(
+        &mut self,
+        chat: ChatId,
+        priority: Priority,
+        now: Instant,
+    ) -> Result<(), Duration> {
         let lane = self.lanes.entry(chat).or_default();
         lane.sent.retain(|at| now - *at < MINUTE);
         // A group takes 20 messages a minute, and a private chat about one a second.
@@ -47,8 +52,9 @@ impl Gate {
             (false, Priority::News | Priority::Status) => (20, MINUTE / 3),
         };
         let full_until = lane.sent.iter().rev().nth(most - 1).map(|at| *at + period);
-        let wait =
-            full_until.max(lane.closed_until).map_or(Duration::ZERO, |until| until.saturating_duration_since(now));
+        let wait = full_until
+            .max(lane.closed_until)
+            .map_or(Duration::ZERO, |until| until.saturating_duration_since(now));
         if priority == Priority::Card {
             lane.card_waits = !wait.is_zero();
         }
@@ -60,7 +66,9 @@ impl Gate {
     }
 
     pub fn no_card_waits(&mut self) {
-        self.lanes.values_mut().for_each(|lane| lane.card_waits = false);
+        self.lanes
+            .values_mut()
+            .for_each(|lane| lane.card_waits = false);
     }
 
     pub fn succeeded(&mut self, chat: ChatId) {
@@ -68,9 +76,17 @@ impl Gate {
     }
 
     /// Closes the chat for as long as Telegram said, or else for longer after each failure.
-    pub fn failed(&mut self, chat: ChatId, priority: Priority, told: Option<Duration>, now: Instant) {
+    pub fn failed(
+        &mut self,
+        chat: ChatId,
+        priority: Priority,
+        told: Option<Duration>,
+        now: Instant,
+    ) {
         let lane = self.lanes.entry(chat).or_default();
-        lane.closed_until = lane.closed_until.max(Some(now + told.unwrap_or(backoff(lane.failures))));
+        lane.closed_until = lane
+            .closed_until
+            .max(Some(now + told.unwrap_or(backoff(lane.failures))));
         lane.failures += 1;
         lane.card_waits |= priority == Priority::Card;
         // It did not arrive, so it does not count.
@@ -89,7 +105,12 @@ mod tests {
     #[test]
     fn news_leaves_room_for_a_card_and_waits_behind_one() {
         let (mut gate, group, now) = (Gate::default(), ChatId(-1), Instant::now());
-        assert_eq!((0..20).filter(|_| gate.enter(group, Priority::News, now).is_ok()).count(), 15);
+        assert_eq!(
+            (0..20)
+                .filter(|_| gate.enter(group, Priority::News, now).is_ok())
+                .count(),
+            15
+        );
         assert_eq!(gate.enter(group, Priority::Card, now), Ok(()));
 
         gate.failed(group, Priority::Card, Some(MINUTE * 2), now);

@@ -38,34 +38,59 @@ impl Inbound {
         let (for_messages, for_taps) = (outbox.clone(), outbox.clone());
         outbox.shared.spawn(move |_| gather(&for_messages, &said));
         outbox.shared.spawn(move |_| {
-            tapped.iter().for_each(|(id, tap)| handle(&for_taps, vec![id], move |outbox| tapped_on(outbox, &tap)))
+            tapped.iter().for_each(|(id, tap)| {
+                handle(&for_taps, vec![id], move |outbox| tapped_on(outbox, &tap))
+            })
         });
-        Self { outbox: outbox.clone(), messages, taps }
+        Self {
+            outbox: outbox.clone(),
+            messages,
+            taps,
+        }
     }
 
     /// Both the chat and the sender are checked. Anyone else gets no sign that there is a bot here.
     pub fn wants(&self, update: &Update) -> bool {
         let config = self.outbox.shared.control().config;
-        let (chats, users) = (&config.telegram.allowed_chat_ids, &config.telegram.allowed_user_ids);
-        let is_owner = |user: UserId| users.contains(&user) || (user.0 > 0 && chats.contains(&ChatId(user.0)));
+        let (chats, users) = (
+            &config.telegram.allowed_chat_ids,
+            &config.telegram.allowed_user_ids,
+        );
+        let is_owner =
+            |user: UserId| users.contains(&user) || (user.0 > 0 && chats.contains(&ChatId(user.0)));
         // The private chat of someone who may speak in a group is where their passphrase is asked for.
         let allowed = |chat: ChatId, user: UserId| {
-            !chats.is_empty() && is_owner(user) && (chat.0 == user.0 || (chat.0 < 0 && chats.contains(&chat)))
+            !chats.is_empty()
+                && is_owner(user)
+                && (chat.0 == user.0 || (chat.0 < 0 && chats.contains(&chat)))
         };
         match (&update.message, &update.callback_query) {
-            (Some(message), _) if message.migrate_to_chat_id.is_some() => chats.contains(&message.chat.id),
+            (Some(message), _) if message.migrate_to_chat_id.is_some() => {
+                chats.contains(&message.chat.id)
+            }
             (Some(message), _) => {
-                message.sender().is_some_and(|user| allowed(message.chat.id, user))
+                message
+                    .sender()
+                    .is_some_and(|user| allowed(message.chat.id, user))
                     && (!message.text.is_empty() || message.file().is_some())
             }
-            (_, Some(tap)) => tap.message.as_ref().is_some_and(|message| allowed(message.chat.id, tap.from.id)),
+            (_, Some(tap)) => tap
+                .message
+                .as_ref()
+                .is_some_and(|message| allowed(message.chat.id, tap.from.id)),
             _ => false,
         }
     }
 
     pub fn take(&self, update: Update) {
-        update.message.into_iter().for_each(|message| _ = self.messages.send((update.update_id, message)));
-        update.callback_query.into_iter().for_each(|tap| _ = self.taps.send((update.update_id, tap)));
+        update
+            .message
+            .into_iter()
+            .for_each(|message| _ = self.messages.send((update.update_id, message)));
+        update
+            .callback_query
+            .into_iter()
+            .for_each(|tap| _ = self.taps.send((update.update_id, tap)));
     }
 }
 
@@ -76,7 +101,8 @@ fn handle(outbox: &Arc<Outbox>, ids: Vec<i64>, work: impl FnOnce(&Outbox) + Send
     std::thread::spawn(move || {
         work(&outbox);
         drop(done);
-        let _ = updates::ledger(&outbox).update(|ledger| ledger.unfinished.retain(|id, _| !ids.contains(id)));
+        let _ = updates::ledger(&outbox)
+            .update(|ledger| ledger.unfinished.retain(|id, _| !ids.contains(id)));
         outbox.shared.busy.fetch_sub(1, Ordering::Relaxed);
     });
     let _ = finished.recv_timeout(HEAD_START);
@@ -87,10 +113,13 @@ fn gather(outbox: &Arc<Outbox>, said: &Receiver<(i64, Message)>) {
     let mut next = None;
     while let Some((id, first)) = next.take().or_else(|| said.recv().ok()) {
         let (mut ids, mut pieces) = (vec![id], vec![first]);
-        while let Some(last) =
-            pieces.last().filter(|last| last.media_group_id.is_some() || last.text.chars().count() >= PIECE)
+        while let Some(last) = pieces
+            .last()
+            .filter(|last| last.media_group_id.is_some() || last.text.chars().count() >= PIECE)
         {
-            let Ok((id, piece)) = said.recv_timeout(NEXT_PIECE) else { break };
+            let Ok((id, piece)) = said.recv_timeout(NEXT_PIECE) else {
+                break;
+            };
             let from = |message: &Message| {
                 (
                     message.chat.id,
@@ -100,10 +129,17 @@ fn gather(outbox: &Arc<Outbox>, said: &Receiver<(i64, Message)>) {
                     message.is_relayed(),
                 )
             };
-            let is_aimed_elsewhere = piece.replies_to().is_some_and(|target| Some(target) != pieces[0].replies_to());
+            let is_aimed_elsewhere = piece
+                .replies_to()
+                .is_some_and(|target| Some(target) != pieces[0].replies_to());
             let is_command = piece.media_group_id.is_none()
-                && addressed(piece.text.clone(), &outbox.me.username).is_some_and(|text| chat::is_command(&text));
-            if from(&piece) != from(last) || is_aimed_elsewhere || is_command || piece.date.abs_diff(last.date) > 5 {
+                && addressed(piece.text.clone(), &outbox.me.username)
+                    .is_some_and(|text| chat::is_command(&text));
+            if from(&piece) != from(last)
+                || is_aimed_elsewhere
+                || is_command
+                || piece.date.abs_diff(last.date) > 5
+            {
                 next = Some((id, piece));
                 break;
             }
@@ -116,7 +152,14 @@ fn gather(outbox: &Arc<Outbox>, said: &Receiver<(i64, Message)>) {
 
 fn joined(pieces: &[Message], text: impl Fn(&Message) -> String) -> String {
     // A piece of full length was cut in mid-word; a shorter one at a line's end, which Telegram then trimmed.
-    let with_end = |piece: &Message| text(piece) + if piece.text.encode_utf16().count() >= 4096 { "" } else { "\n" };
+    let with_end = |piece: &Message| {
+        text(piece)
+            + if piece.text.encode_utf16().count() >= 4096 {
+                ""
+            } else {
+                "\n"
+            }
+    };
     pieces
         .iter()
         .filter(|piece| !piece.text.is_empty())
@@ -128,9 +171,18 @@ fn joined(pieces: &[Message], text: impl Fn(&Message) -> String) -> String {
 
 /// `/run@bot 3` is `/run 3` if the bot is this one, and not for us if it is another.
 fn addressed(text: String, bot: &str) -> Option<String> {
-    let word = text.split_whitespace().next().filter(|word| word.starts_with('/')).unwrap_or_default();
-    match word.split_once('@').filter(|(command, _)| !command[1..].contains('/')) {
-        Some((command, name)) => name.eq_ignore_ascii_case(bot).then(|| text.replacen(word, command, 1)),
+    let word = text
+        .split_whitespace()
+        .next()
+        .filter(|word| word.starts_with('/'))
+        .unwrap_or_default();
+    match word
+        .split_once('@')
+        .filter(|(command, _)| !command[1..].contains('/'))
+    {
+        Some((command, name)) => name
+            .eq_ignore_ascii_case(bot)
+            .then(|| text.replacen(word, command, 1)),
         None => Some(text),
     }
 }
@@ -149,11 +201,16 @@ fn spoke(outbox: &Outbox, pieces: &[Message]) {
         return outbox.follow_move(first.chat.id, moved);
     }
     let ours = |text: fn(&Message) -> String| addressed(joined(pieces, text), &outbox.me.username);
-    let (Some(user), Some(text), Some(as_typed)) = (first.sender(), ours(Message::with_links), ours(Message::as_typed))
-    else {
+    let (Some(user), Some(text), Some(as_typed)) = (
+        first.sender(),
+        ours(Message::with_links),
+        ours(Message::as_typed),
+    ) else {
         return;
     };
-    let about = first.replies_to().and_then(|target| route(&control.store, first.chat.id, target));
+    let about = first
+        .replies_to()
+        .and_then(|target| route(&control.store, first.chat.id, target));
     // A reply to a message that leads nowhere must not fall through to the topic's agent.
     let project = first
         .topic()
@@ -169,17 +226,34 @@ fn spoke(outbox: &Outbox, pieces: &[Message]) {
     };
 
     let control = control.acting_as(Caller::Chat(user));
-    let surface = Phone { outbox, user, message: first, tap: Cell::new(None) };
-    let chat = Chat { control: &control, surface: &surface, vault: Some(&Secrets(&control)) };
-    if !control.config.telegram.allowed_chat_ids.contains(&first.chat.id) {
+    let surface = Phone {
+        outbox,
+        user,
+        message: first,
+        tap: Cell::new(None),
+    };
+    let chat = Chat {
+        control: &control,
+        surface: &surface,
+        vault: Some(&Secrets(&control)),
+    };
+    if !control
+        .config
+        .telegram
+        .allowed_chat_ids
+        .contains(&first.chat.id)
+    {
         return chat.receive_passphrase(&input);
     }
     let age = Time::from_seconds(first.date).elapsed();
     let mut doubt = match () {
-        () if first.is_relayed() => Some("This was forwarded, so it is sent on only if you say so.".to_owned()),
-        () if age > FRESH => {
-            Some(format!("You sent this {} ago, while ac-poll was out of touch. Do you still want it?", span(age)))
+        () if first.is_relayed() => {
+            Some("This was forwarded, so it is sent on only if you say so.".to_owned())
         }
+        () if age > FRESH => Some(format!(
+            "You sent this {} ago, while ac-poll was out of touch. Do you still want it?",
+            span(age)
+        )),
         () => None,
     };
     match files::receive(outbox, &control, pieces) {
@@ -197,10 +271,20 @@ fn spoke(outbox: &Outbox, pieces: &[Message]) {
 fn tapped_on(outbox: &Outbox, tap: &Tap) {
     let Some(message) = &tap.message else { return };
     let control = outbox.shared.control().acting_as(Caller::Chat(tap.from.id));
-    let surface = Phone { outbox, user: tap.from.id, message, tap: Cell::new(Some(&tap.id)) };
-    let (table, (key, index)) = (offers(&control.store), tap.data.split_once(':').unwrap_or_default());
-    let action =
-        table.get(key).zip(index.parse::<usize>().ok()).and_then(|(offer, index)| offer.actions.into_iter().nth(index));
+    let surface = Phone {
+        outbox,
+        user: tap.from.id,
+        message,
+        tap: Cell::new(Some(&tap.id)),
+    };
+    let (table, (key, index)) = (
+        offers(&control.store),
+        tap.data.split_once(':').unwrap_or_default(),
+    );
+    let action = table
+        .get(key)
+        .zip(index.parse::<usize>().ok())
+        .and_then(|(offer, index)| offer.actions.into_iter().nth(index));
     let Some(action) = action.filter(|action| !action.is_single_use() || table.remove(key)) else {
         return surface.toast("That button has been used, or is too old.");
     };
@@ -208,7 +292,12 @@ fn tapped_on(outbox: &Outbox, tap: &Tap) {
         if action.is_single_use() {
             scope.spawn(|| outbox.remove_buttons(message.chat.id, message.message_id));
         }
-        Chat { control: &control, surface: &surface, vault: Some(&Secrets(&control)) }.tap(action);
+        Chat {
+            control: &control,
+            surface: &surface,
+            vault: Some(&Secrets(&control)),
+        }
+        .tap(action);
         surface.acknowledge("");
     });
 }
@@ -226,16 +315,24 @@ impl Phone<'_> {
     fn acknowledge(&self, remark: &str) -> bool {
         let remark = (!remark.is_empty()).then(|| text::clip(&mask(remark), 95));
         let answer = |id| {
-            _ = self.outbox.bot.call::<Value>("answerCallbackQuery", json!({"callback_query_id": id, "text": remark}))
+            _ = self.outbox.bot.call::<Value>(
+                "answerCallbackQuery",
+                json!({"callback_query_id": id, "text": remark}),
+            )
         };
         self.tap.take().map(answer).is_some()
     }
 
     fn deliver(&self, address: Address, post: &Post) -> bool {
         self.acknowledge("");
-        let delivered = self.outbox.deliver(address, post, Priority::Reply, REPLY_WITHIN);
+        let delivered = self
+            .outbox
+            .deliver(address, post, Priority::Reply, REPLY_WITHIN);
         if let Err(Failed::Refused(error)) = &delivered {
-            self.outbox.shared.complain(format_args!("chat {} refused a reply: {error}", address.chat));
+            self.outbox.shared.complain(format_args!(
+                "chat {} refused a reply: {error}",
+                address.chat
+            ));
         }
         if let (Ok(Some(card)), Some(request)) = (&delivered, &post.about.request) {
             locked(&self.outbox.raised).push((request.clone(), address.chat, *card));
@@ -251,14 +348,24 @@ impl Phone<'_> {
 
 impl Surface for Phone<'_> {
     fn post(&self, post: Post) {
-        self.deliver(Address { chat: self.here().0, topic: self.message.topic(), redirected: false }, &post);
+        self.deliver(
+            Address {
+                chat: self.here().0,
+                topic: self.message.topic(),
+                redirected: false,
+            },
+            &post,
+        );
     }
 
     fn replace(&self, post: Post) {
         self.acknowledge("");
         let (chat, message) = self.here();
-        let edit =
-            |part: &Post| self.outbox.persist(REPLY_WITHIN, || self.outbox.edit(chat, message, part, Priority::Reply));
+        let edit = |part: &Post| {
+            self.outbox.persist(REPLY_WITHIN, || {
+                self.outbox.edit(chat, message, part, Priority::Reply)
+            })
+        };
         if !matches!(&parts(&post)[..], [part] if edit(part).is_ok()) {
             self.post(post);
         }
@@ -274,7 +381,14 @@ impl Surface for Phone<'_> {
         if self.is_private() {
             return self.post(post);
         }
-        let reached = self.deliver(Address { chat: ChatId(self.user.0), topic: None, redirected: false }, &post);
+        let reached = self.deliver(
+            Address {
+                chat: ChatId(self.user.0),
+                topic: None,
+                redirected: false,
+            },
+            &post,
+        );
         self.post(Post::new(if reached {
             "🔑 Go on in your private chat with the bot."
         } else {

@@ -64,7 +64,9 @@ impl Bell {
 
     /// Returns at once if it has rung since the count was `seen`.
     fn wait(&self, seen: &mut u64, patience: Duration) -> bool {
-        let waited = self.heard.wait_timeout_while(locked(&self.rings), patience, |rings| rings == seen);
+        let waited = self
+            .heard
+            .wait_timeout_while(locked(&self.rings), patience, |rings| rings == seen);
         let rings = *waited.unwrap_or_else(PoisonError::into_inner).0;
         std::mem::replace(seen, rings) != rings
     }
@@ -96,7 +98,11 @@ impl Shared {
     }
 
     /// Runs slow work on a thread of its own, unless the same job is still under way.
-    fn job(self: &Arc<Self>, name: String, work: impl FnOnce(&Control) -> Result<()> + Send + 'static) {
+    fn job(
+        self: &Arc<Self>,
+        name: String,
+        work: impl FnOnce(&Control) -> Result<()> + Send + 'static,
+    ) {
         if locked(&self.jobs).insert(name.clone()) {
             let shared = self.clone();
             std::thread::spawn(move || {
@@ -125,21 +131,25 @@ fn say(line: &str) {
 
 /// The right to be the one poller of this state directory.
 pub fn claim(control: &Control) -> Result<Lock> {
-    control.store.lock_named("poll", Duration::from_millis(300)).map_err(|error| match error.kind {
-        Failure::TimedOut => {
-            let pid = control.store.health().get().pid;
-            Failure::Failed.because(format!(
-                "ac-poll is already running for {} (pid {pid}); stop it first",
-                control.store.root().display()
-            ))
-        }
-        _ => error,
-    })
+    control
+        .store
+        .lock_named("poll", Duration::from_millis(300))
+        .map_err(|error| match error.kind {
+            Failure::TimedOut => {
+                let pid = control.store.health().get().pid;
+                Failure::Failed.because(format!(
+                    "ac-poll is already running for {} (pid {pid}); stop it first",
+                    control.store.root().display()
+                ))
+            }
+            _ => error,
+        })
 }
 
 /// Runs until a signal. `token` is one that is already in hand.
 pub fn run(control: &Control, _claim: Lock, token: Option<(Token, &'static str)>) -> Result<()> {
-    let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP]).context("cannot watch for signals")?;
+    let mut signals =
+        Signals::new([SIGTERM, SIGINT, SIGHUP]).context("cannot watch for signals")?;
     let last_good_poll = control.store.health().get().last_good_poll;
     let link = if token.is_some() || !control.config.telegram.allowed_chat_ids.is_empty() {
         Link::Connecting

@@ -27,11 +27,21 @@ pub fn deliver(outbox: &Outbox) {
                 .filter(|notice| notice.at.elapsed() < STALE)
                 .flat_map(|notice| news::posts(&control, notice));
             for post in posts {
-                for chat in outbox.shared.control().config.telegram.allowed_chat_ids.iter().copied() {
+                for chat in outbox
+                    .shared
+                    .control()
+                    .config
+                    .telegram
+                    .allowed_chat_ids
+                    .iter()
+                    .copied()
+                {
                     if let Err(Failed::Refused(error)) =
                         outbox.deliver(outbox.address(chat, &post), &post, Priority::News, STALE)
                     {
-                        outbox.shared.complain(format_args!("chat {chat} refused a message: {error}"));
+                        outbox
+                            .shared
+                            .complain(format_args!("chat {chat} refused a message: {error}"));
                     }
                 }
             }
@@ -39,8 +49,12 @@ pub fn deliver(outbox: &Outbox) {
             if !table.remove(&key) {
                 stuck.insert(key);
             }
-            if let Some(News::Message { file: Some(copy), .. }) = notice.map(|notice| notice.news) {
-                let _ = std::fs::remove_file(&copy).and_then(|()| copy.parent().map_or(Ok(()), std::fs::remove_dir));
+            if let Some(News::Message {
+                file: Some(copy), ..
+            }) = notice.map(|notice| notice.news)
+            {
+                let _ = std::fs::remove_file(&copy)
+                    .and_then(|()| copy.parent().map_or(Ok(()), std::fs::remove_dir));
             }
         }
         outbox.shared.bell.wait(&mut rings, Duration::from_secs(30));

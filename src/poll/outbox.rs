@@ -10,7 +10,9 @@ use super::gate::{Gate, Priority};
 use super::topics::Topics;
 use super::{Shared, locked};
 use crate::chat::{About, Action, Button, Post, Tone, Upload};
-use crate::model::{ChatId, MessageId, RequestId, Rich, TopicId, holds_own_secret, mask, random_hex};
+use crate::model::{
+    ChatId, MessageId, RequestId, Rich, TopicId, holds_own_secret, mask, random_hex,
+};
 use crate::state::{Store, Table};
 use crate::telegram::{self, ApiError, Bot, Me};
 
@@ -62,21 +64,42 @@ pub fn parts(post: &Post) -> Vec<Post> {
     if let Some(Upload::Document(file) | Upload::Picture(file)) = &post.upload
         && holds_own_secret(&file.bytes)
     {
-        let body = post.body.clone().line("That file holds the bot token, and is never sent.");
-        return parts(&Post { body, upload: None, ..post.clone() });
+        let body = post
+            .body
+            .clone()
+            .line("That file holds the bot token, and is never sent.");
+        return parts(&Post {
+            body,
+            upload: None,
+            ..post.clone()
+        });
     }
     let body = post.body.masked();
     let is_caption = post.upload.is_some() && body.units() <= 200;
     if is_caption {
-        return vec![Post { body, ..post.clone() }];
+        return vec![Post {
+            body,
+            ..post.clone()
+        }];
     }
-    let part = |body: Rich| Post { body, about: post.about.clone(), ..Post::default() };
-    let mut parts: Vec<Post> =
-        body.split(TEXT_UNITS, SPANS).into_iter().filter(|piece| !piece.text().trim().is_empty()).map(part).collect();
+    let part = |body: Rich| Post {
+        body,
+        about: post.about.clone(),
+        ..Post::default()
+    };
+    let mut parts: Vec<Post> = body
+        .split(TEXT_UNITS, SPANS)
+        .into_iter()
+        .filter(|piece| !piece.text().trim().is_empty())
+        .map(part)
+        .collect();
     if let Some(last) = parts.last_mut() {
         (last.buttons, last.sound) = (post.buttons.clone(), post.sound);
     }
-    parts.extend(post.upload.clone().map(|upload| Post { upload: Some(upload), ..part(Rich::default()) }));
+    parts.extend(post.upload.clone().map(|upload| Post {
+        upload: Some(upload),
+        ..part(Rich::default())
+    }));
     parts
 }
 
@@ -85,7 +108,11 @@ impl Outbox {
     pub fn address(&self, chat: ChatId, post: &Post) -> Address {
         Address {
             chat,
-            topic: post.about.session.as_ref().and_then(|session| self.topic_of(chat, session)),
+            topic: post
+                .about
+                .session
+                .as_ref()
+                .and_then(|session| self.topic_of(chat, session)),
             redirected: false,
         }
     }
@@ -100,28 +127,44 @@ impl Outbox {
     ) -> Result<Option<MessageId>, Failed> {
         parts(post).iter().try_fold(None, |with_buttons, part| {
             let sent = self.persist(patience, || self.send(&mut address, part, priority))?;
-            Ok(if part.buttons.is_empty() { with_buttons } else { Some(sent) })
+            Ok(if part.buttons.is_empty() {
+                with_buttons
+            } else {
+                Some(sent)
+            })
         })
     }
 
-    pub fn persist<T>(&self, patience: Duration, mut attempt: impl FnMut() -> Result<T, Failed>) -> Result<T, Failed> {
+    pub fn persist<T>(
+        &self,
+        patience: Duration,
+        mut attempt: impl FnMut() -> Result<T, Failed>,
+    ) -> Result<T, Failed> {
         let started = Instant::now();
         loop {
             match attempt() {
-                Err(Failed::Later(wait)) if started.elapsed() < patience => std::thread::sleep(wait),
+                Err(Failed::Later(wait)) if started.elapsed() < patience => {
+                    std::thread::sleep(wait)
+                }
                 result => return result,
             }
         }
     }
 
     /// One try at one part. A lost topic or a moved chat changes the address for the next.
-    pub fn send(&self, address: &mut Address, part: &Post, priority: Priority) -> Result<MessageId, Failed> {
+    pub fn send(
+        &self,
+        address: &mut Address,
+        part: &Post,
+        priority: Priority,
+    ) -> Result<MessageId, Failed> {
         let sent = self.paced(address.chat, priority, || {
             let mut fields = self.fields(address.chat, part)?;
             (fields["message_thread_id"], fields["disable_notification"]) =
                 (json!(address.topic), (!part.sound).into());
             let upload = |method: &str, name: &str, file: &crate::control::Attachment| {
-                self.bot.upload(method, &fields, name, &file.name, &file.bytes)
+                self.bot
+                    .upload(method, &fields, name, &file.name, &file.bytes)
             };
             match &part.upload {
                 None => self
@@ -130,9 +173,15 @@ impl Outbox {
                     .or_else(|error| self.without_formats("sendMessage", fields, error)),
                 Some(Upload::Document(file)) => upload("sendDocument", "document", file),
                 // What Telegram will not take as a photo, it takes as a file.
-                Some(Upload::Picture(file)) => upload("sendPhoto", "photo", file).or_else(|error| {
-                    if error.code == Some(400) { upload("sendDocument", "document", file) } else { Err(error) }
-                }),
+                Some(Upload::Picture(file)) => {
+                    upload("sendPhoto", "photo", file).or_else(|error| {
+                        if error.code == Some(400) {
+                            upload("sendDocument", "document", file)
+                        } else {
+                            Err(error)
+                        }
+                    })
+                }
             }
         });
         match sent {
@@ -141,12 +190,20 @@ impl Outbox {
                 self.remember(address.chat, id, part);
                 Ok(id)
             }
-            Err(Failed::Refused(error)) if self.redirect(address, part, &error) => Err(Failed::Later(Duration::ZERO)),
+            Err(Failed::Refused(error)) if self.redirect(address, part, &error) => {
+                Err(Failed::Later(Duration::ZERO))
+            }
             Err(failed) => Err(failed),
         }
     }
 
-    pub fn edit(&self, chat: ChatId, message: MessageId, part: &Post, priority: Priority) -> Result<(), Failed> {
+    pub fn edit(
+        &self,
+        chat: ChatId,
+        message: MessageId,
+        part: &Post,
+        priority: Priority,
+    ) -> Result<(), Failed> {
         let edited = self.paced(chat, priority, || {
             let mut fields = self.fields(chat, part)?;
             fields["message_id"] = json!(message);
@@ -168,18 +225,29 @@ impl Outbox {
     }
 
     pub fn remove_buttons(&self, chat: ChatId, message: MessageId) {
-        let call = || self.bot.call::<Value>("editMessageReplyMarkup", json!({"chat_id": chat, "message_id": message}));
+        let call = || {
+            self.bot.call::<Value>(
+                "editMessageReplyMarkup",
+                json!({"chat_id": chat, "message_id": message}),
+            )
+        };
         let _ = self.paced(chat, Priority::Reply, call);
     }
 
     pub fn delete(&self, chat: ChatId, message: MessageId) -> bool {
-        let delete = || self.bot.call::<Value>("deleteMessage", json!({"chat_id": chat, "message_id": message}));
+        let delete = || {
+            self.bot.call::<Value>(
+                "deleteMessage",
+                json!({"chat_id": chat, "message_id": message}),
+            )
+        };
         delete().or_else(|_| delete()).is_ok()
     }
 
     fn remember(&self, chat: ChatId, message: MessageId, part: &Post) {
         if part.about != About::default() {
-            let routed = routes(&self.shared.control().store).put(format!("{chat}_{message}"), &part.about);
+            let routed =
+                routes(&self.shared.control().store).put(format!("{chat}_{message}"), &part.about);
             routed.unwrap_or_else(|error| self.shared.complain(error));
         }
     }
@@ -190,7 +258,9 @@ impl Outbox {
         priority: Priority,
         call: impl FnOnce() -> telegram::Result<T>,
     ) -> Result<T, Failed> {
-        locked(&self.gate).enter(chat, priority, Instant::now()).map_err(Failed::Later)?;
+        locked(&self.gate)
+            .enter(chat, priority, Instant::now())
+            .map_err(Failed::Later)?;
         match call() {
             Err(error) if error.is_passing() => {
                 self.shared.complain(&error);
@@ -205,7 +275,12 @@ impl Outbox {
     }
 
     /// The words matter more than their looks.
-    fn without_formats(&self, method: &str, mut fields: Value, error: ApiError) -> telegram::Result<Value> {
+    fn without_formats(
+        &self,
+        method: &str,
+        mut fields: Value,
+        error: ApiError,
+    ) -> telegram::Result<Value> {
         if error.code != Some(400) || !(error.says("entit") || error.says("url")) {
             return Err(error);
         }
@@ -223,8 +298,10 @@ impl Outbox {
         fields["chat_id"] = json!(chat);
         if !part.buttons.is_empty() {
             let keyboard = self.keyboard(&part.buttons);
-            fields["reply_markup"] =
-                keyboard.map_err(|error| ApiError { description: error.message, ..ApiError::default() })?;
+            fields["reply_markup"] = keyboard.map_err(|error| ApiError {
+                description: error.message,
+                ..ApiError::default()
+            })?;
         }
         Ok(fields)
     }
@@ -233,8 +310,13 @@ impl Outbox {
     fn keyboard(&self, buttons: &[Vec<Button>]) -> crate::model::Result<Value> {
         let (key, mut actions) = (random_hex(8)?, Vec::new());
         let mut encode = |button: &Button| {
-            let label = if button.label.is_empty() { "…".into() } else { mask(&button.label) };
-            let mut encoded = json!({"text": label, "callback_data": format!("{key}:{}", actions.len())});
+            let label = if button.label.is_empty() {
+                "…".into()
+            } else {
+                mask(&button.label)
+            };
+            let mut encoded =
+                json!({"text": label, "callback_data": format!("{key}:{}", actions.len())});
             actions.push(button.action.clone());
             match button.tone {
                 Tone::Plain => {}
@@ -243,7 +325,10 @@ impl Outbox {
             }
             encoded
         };
-        let rows: Vec<Vec<Value>> = buttons.iter().map(|row| row.iter().map(&mut encode).collect()).collect();
+        let rows: Vec<Vec<Value>> = buttons
+            .iter()
+            .map(|row| row.iter().map(&mut encode).collect())
+            .collect();
         offers(&self.shared.control().store).put(key, &Offer { actions })?;
         Ok(json!({"inline_keyboard": rows}))
     }

@@ -37,14 +37,19 @@ impl Secrets<'_> {
     ) -> Result<Option<T>> {
         // Each set of settings has its own bot.
         let paths = &self.0.paths;
-        let name =
-            if paths.pinned().is_empty() { name.to_owned() } else { format!("{name} {}", paths.config.display()) };
+        let name = if paths.pinned().is_empty() {
+            name.to_owned()
+        } else {
+            format!("{name} {}", paths.config.display())
+        };
         let (done, result) = mpsc::channel();
         std::thread::spawn(move || done.send(keyring::Entry::new("ac-tools", &name).and_then(act)));
         match result.recv_timeout(PATIENCE) {
             Ok(Ok(value)) => Ok(Some(value)),
             Ok(Err(keyring::Error::NoEntry)) => Ok(None),
-            Ok(Err(keyring::Error::NoStorageAccess(_))) | Err(_) => Failure::Failed.err("the keyring is locked"),
+            Ok(Err(keyring::Error::NoStorageAccess(_))) | Err(_) => {
+                Failure::Failed.err("the keyring is locked")
+            }
             Ok(Err(keyring::Error::PlatformFailure(cause))) => {
                 Failure::Failed.err(format!("no keyring answers ({cause})"))
             }
@@ -57,20 +62,26 @@ impl Secrets<'_> {
         let command = &self.0.config.telegram.token_command;
         if command.is_empty() {
             let stored = self.keyring(TOKEN, |entry| entry.get_password())?;
-            return stored.map(|text| Ok((Token::new(&text)?, "the keyring"))).transpose();
+            return stored
+                .map(|text| Ok((Token::new(&text)?, "the keyring")))
+                .transpose();
         }
-        let printed = child::run(&mut child::shell(command), b"", PATIENCE * 3)?.checked("telegram.token_command")?;
-        let token = Token::new(printed.trim().lines().next().unwrap_or_default()).context("telegram.token_command")?;
+        let printed = child::run(&mut child::shell(command), b"", PATIENCE * 3)?
+            .checked("telegram.token_command")?;
+        let token = Token::new(printed.trim().lines().next().unwrap_or_default())
+            .context("telegram.token_command")?;
         Ok(Some((token, "telegram.token_command")))
     }
 
     pub fn store_token(&self, token: &Token) -> Result<()> {
         let text = token.expose().to_owned();
-        self.keyring(TOKEN, move |entry| entry.set_password(&text)).map(drop)
+        self.keyring(TOKEN, move |entry| entry.set_password(&text))
+            .map(drop)
     }
 
     pub fn forget_token(&self) -> Result<()> {
-        self.keyring(TOKEN, |entry| entry.delete_credential()).map(drop)
+        self.keyring(TOKEN, |entry| entry.delete_credential())
+            .map(drop)
     }
 
     /// That a passphrase is set is recorded outside the keyring, so that a locked one cannot hide the fact.
@@ -100,7 +111,11 @@ impl Vault for Secrets<'_> {
             _ if !self.kept().is_written() => return Ok(stored().unwrap_or(None)),
             Kept::InKeyring | Kept::Unreadable => stored(),
         };
-        let cause = found.as_ref().err().map_or("it has gone missing", |error| &error.message).to_owned();
+        let cause = found
+            .as_ref()
+            .err()
+            .map_or("it has gone missing", |error| &error.message)
+            .to_owned();
         let unreadable = || {
             Failure::Refused.because(format!("a passphrase is set but cannot be read: {cause}. Fix that, or run `ac-poll passphrase clear` at the desk"))
         };
@@ -109,7 +124,13 @@ impl Vault for Secrets<'_> {
 
     fn set_passphrase(&self, hash: &Hash) -> Result<()> {
         let text = serde_json::to_string(hash).context("cannot encode the hash")?;
-        let in_keyring = self.keyring(PASSPHRASE, move |entry| entry.set_password(&text)).is_ok();
-        self.kept().put(&if in_keyring { Kept::InKeyring } else { Kept::Here(hash.clone()) })
+        let in_keyring = self
+            .keyring(PASSPHRASE, move |entry| entry.set_password(&text))
+            .is_ok();
+        self.kept().put(&if in_keyring {
+            Kept::InKeyring
+        } else {
+            Kept::Here(hash.clone())
+        })
     }
 }

@@ -27,7 +27,8 @@ impl Every {
 
 pub fn run(shared: &Arc<Shared>) {
     let (mut rings, mut awake, mut settings) = (0, Awake::default(), None);
-    let [mut repair, mut anchor, mut sweep] = [5, 5, 60].map(|seconds| Every(Duration::from_secs(seconds), None));
+    let [mut repair, mut anchor, mut sweep] =
+        [5, 5, 60].map(|seconds| Every(Duration::from_secs(seconds), None));
     loop {
         reload(shared, &mut settings);
         let control = shared.control();
@@ -50,7 +51,9 @@ pub fn run(shared: &Arc<Shared>) {
             .into_iter()
             .filter(|request| request.preapproved && matches!(request.route, Route::Keys(_)))
         {
-            shared.job(format!("approve {}", request.id), move |control| control.press_approval(&request));
+            shared.job(format!("approve {}", request.id), move |control| {
+                control.press_approval(&request)
+            });
         }
         let due: Vec<_> = sessions
             .iter()
@@ -61,17 +64,28 @@ pub fn run(shared: &Arc<Shared>) {
             let reporter = shared.clone();
             shared.job("resume".into(), move |control| {
                 for session in due.iter().filter_map(|id| control.store.session(id)) {
-                    control.resume(&session).unwrap_or_else(|error| reporter.complain(error));
+                    control
+                        .resume(&session)
+                        .unwrap_or_else(|error| reporter.complain(error));
                     std::thread::sleep(BETWEEN_RESUMES);
                 }
                 Ok(())
             });
         }
-        if anchor.is_due() && control.claim_anchor().inspect_err(|error| shared.complain(error)) == Ok(true) {
+        if anchor.is_due()
+            && control
+                .claim_anchor()
+                .inspect_err(|error| shared.complain(error))
+                == Ok(true)
+        {
             shared.job("anchor".into(), |control| control.anchor().map(drop));
         }
         awake
-            .set(control.config.answers.stay_awake && !sessions.is_empty() && control.store.is_away())
+            .set(
+                control.config.answers.stay_awake
+                    && !sessions.is_empty()
+                    && control.store.is_away(),
+            )
             .unwrap_or_else(|error| shared.complain(error));
         if repair.is_due() {
             install::hooks::repair(&control).unwrap_or_else(|error| shared.complain(error));
@@ -92,7 +106,9 @@ fn reload(shared: &Shared, last: &mut Option<Vec<u8>>) {
     if std::mem::replace(last, text) != *last {
         match control.reloaded() {
             Ok(reloaded) => *locked(&shared.control) = reloaded,
-            Err(error) => shared.complain(format_args!("{error}; the last good settings stay in force")),
+            Err(error) => shared.complain(format_args!(
+                "{error}; the last good settings stay in force"
+            )),
         }
     }
 }
@@ -102,6 +118,9 @@ fn tidy(control: &Control) {
     offers(store).sweep(DAY * 7, 3000);
     routes(store).sweep(DAY * 30, 5000);
     cards::progress(store).sweep(DAY * 2, 500);
-    store.table::<()>("inbox").sweep(DAY * control.config.telegram.inbox_keep_days.max(1), usize::MAX);
+    store.table::<()>("inbox").sweep(
+        DAY * control.config.telegram.inbox_keep_days.max(1),
+        usize::MAX,
+    );
     store.sweep_leftovers();
 }

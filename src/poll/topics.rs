@@ -30,7 +30,11 @@ impl Outbox {
     }
 
     pub fn project_of(&self, chat: ChatId, topic: TopicId) -> Option<PathBuf> {
-        self.topics_of(chat).get().into_iter().find(|(_, known)| *known == topic).map(|(project, _)| project)
+        self.topics_of(chat)
+            .get()
+            .into_iter()
+            .find(|(_, known)| *known == topic)
+            .map(|(project, _)| project)
     }
 
     /// Made on demand. With none, the post goes to the chat itself.
@@ -41,27 +45,51 @@ impl Outbox {
         }
         let project = control.project_root(&control.store.session_or_ended(session)?);
         let mut usable = locked(&self.topics.usable);
-        if usable.get(&chat).is_none_or(|(_, learnt)| learnt.elapsed() > RECHECK) {
-            let is_forum =
-                || self.bot.call::<telegram::Chat>("getChat", json!({"chat_id": chat})).ok().map(|chat| chat.is_forum);
+        if usable
+            .get(&chat)
+            .is_none_or(|(_, learnt)| learnt.elapsed() > RECHECK)
+        {
+            let is_forum = || {
+                self.bot
+                    .call::<telegram::Chat>("getChat", json!({"chat_id": chat}))
+                    .ok()
+                    .map(|chat| chat.is_forum)
+            };
             usable.insert(chat, (chat.0 > 0 || is_forum()?, Instant::now()));
         }
         let slot = self.topics_of(chat);
-        if let known @ Some(_) = slot.get().get(&project).copied().filter(|_| usable[&chat].0) {
+        if let known @ Some(_) = slot
+            .get()
+            .get(&project)
+            .copied()
+            .filter(|_| usable[&chat].0)
+        {
             return known;
         }
         usable[&chat].0.then_some(())?;
 
-        let configured = control.config.project_of(&project).map(|(name, _)| name.clone());
-        let name =
-            configured.unwrap_or_else(|| project.file_name().map_or("/".into(), |name| name.to_string_lossy().into()));
-        match self.bot.call::<Value>("createForumTopic", json!({"chat_id": chat, "name": text::brief(&name, 100)})) {
+        let configured = control
+            .config
+            .project_of(&project)
+            .map(|(name, _)| name.clone());
+        let name = configured.unwrap_or_else(|| {
+            project
+                .file_name()
+                .map_or("/".into(), |name| name.to_string_lossy().into())
+        });
+        match self.bot.call::<Value>(
+            "createForumTopic",
+            json!({"chat_id": chat, "name": text::brief(&name, 100)}),
+        ) {
             Ok(made) => {
                 let topic = TopicId(made["message_thread_id"].as_i64()?);
-                slot.update(|topics| topics.insert(project, topic)).ok().map(|_| topic)
+                slot.update(|topics| topics.insert(project, topic))
+                    .ok()
+                    .map(|_| topic)
             }
             Err(error) => {
-                self.shared.complain(format_args!("cannot make a topic in chat {chat}: {error}"));
+                self.shared
+                    .complain(format_args!("cannot make a topic in chat {chat}: {error}"));
                 usable.insert(chat, (error.is_passing(), Instant::now()));
                 None
             }
@@ -75,28 +103,48 @@ impl Outbox {
             *address = self.address(moved, part);
             return true;
         }
-        let is_lost =
-            ["thread not found", "topic_closed", "topic_deleted", "not a forum"].iter().any(|words| error.says(words));
-        let Some(lost) = address.topic.filter(|_| is_lost) else { return false };
-        let _ = self.topics_of(address.chat).update(|topics| topics.retain(|_, topic| *topic != lost));
+        let is_lost = [
+            "thread not found",
+            "topic_closed",
+            "topic_deleted",
+            "not a forum",
+        ]
+        .iter()
+        .any(|words| error.says(words));
+        let Some(lost) = address.topic.filter(|_| is_lost) else {
+            return false;
+        };
+        let _ = self
+            .topics_of(address.chat)
+            .update(|topics| topics.retain(|_, topic| *topic != lost));
         // A topic is made anew once. If that one fails too, the chat itself is used for a while.
         if std::mem::replace(&mut address.redirected, true) {
             locked(&self.topics.usable).insert(address.chat, (false, Instant::now()));
         }
-        address.topic = self.address(address.chat, part).topic.filter(|topic| *topic != lost);
+        address.topic = self
+            .address(address.chat, part)
+            .topic
+            .filter(|topic| *topic != lost);
         true
     }
 
     /// A group that becomes a supergroup gets a new id.
     pub fn follow_move(&self, old: ChatId, new: ChatId) {
         let control = self.shared.control().acting_as(Caller::Desk);
-        let ids = control.config.telegram.allowed_chat_ids.iter().map(|chat| if *chat == old { new.0 } else { chat.0 });
+        let ids = control
+            .config
+            .telegram
+            .allowed_chat_ids
+            .iter()
+            .map(|chat| if *chat == old { new.0 } else { chat.0 });
         match control
             .set_setting("telegram.allowed_chat_ids", ids.collect())
             .and_then(|()| self.shared.control().reloaded())
         {
             Ok(reloaded) => *locked(&self.shared.control) = reloaded,
-            Err(error) => self.shared.complain(format_args!("chat {old} has become {new}: {error}")),
+            Err(error) => self
+                .shared
+                .complain(format_args!("chat {old} has become {new}: {error}")),
         }
     }
 }

@@ -55,7 +55,12 @@ pub fn run(shared: &Arc<Shared>) {
 
 /// What the other threads show of a session.
 fn outline(session: &Session) -> impl PartialEq + use<> {
-    (session.number, session.state, session.stall.clone(), session.muted)
+    (
+        session.number,
+        session.state,
+        session.stall.clone(),
+        session.muted,
+    )
 }
 
 impl Watcher {
@@ -68,8 +73,14 @@ impl Watcher {
         );
         for session in &self.sessions {
             let seen = self.seen.entry(session.id.clone()).or_default();
-            if session.pane.as_ref().is_some_and(|pane| !Tty(&pane.tty).is_quiet_since(seen.read)) {
-                let foreground = processes.find(&session.process).map(|process| process.foreground);
+            if session
+                .pane
+                .as_ref()
+                .is_some_and(|pane| !Tty(&pane.tty).is_quiet_since(seen.read))
+            {
+                let foreground = processes
+                    .find(&session.process)
+                    .map(|process| process.foreground);
                 moved |= std::mem::replace(&mut seen.foreground, foreground) != foreground;
                 if session.agent.is_none() {
                     seen.read = Time::now();
@@ -82,19 +93,29 @@ impl Watcher {
 
         // A job that has just started may be a wrapper that is yet to start its agent.
         let soon = moved || terminals.is_none();
-        self.next_survey =
-            Some(Instant::now() + if soon { Duration::from_secs(if moved { 1 } else { 3 }) } else { FULL_SURVEY });
+        self.next_survey = Some(
+            Instant::now()
+                + if soon {
+                    Duration::from_secs(if moved { 1 } else { 3 })
+                } else {
+                    FULL_SURVEY
+                },
+        );
         self.terminals = terminals;
         match control.survey() {
             Ok(survey) => {
-                survey.problems.iter().for_each(|problem| shared.complain(problem));
+                survey
+                    .problems
+                    .iter()
+                    .for_each(|problem| shared.complain(problem));
                 shared.report(|health| health.terminal_problems = survey.problems);
                 self.sessions = survey.sessions;
             }
             Err(error) => shared.complain(error),
         }
         self.recorded = control.store.session_ids();
-        let listed: std::collections::HashSet<&SessionId> = self.sessions.iter().map(|session| &session.id).collect();
+        let listed: std::collections::HashSet<&SessionId> =
+            self.sessions.iter().map(|session| &session.id).collect();
         self.seen.retain(|id, _| listed.contains(id));
         control.notice_desk_readers(&self.sessions);
         true
@@ -102,27 +123,47 @@ impl Watcher {
 
     /// Whether any session was looked at.
     fn observe(&mut self, shared: &Arc<Shared>, control: &Control, rung: bool) -> bool {
-        let requests = if rung { control.store.requests() } else { Vec::new() };
+        let requests = if rung {
+            control.store.requests()
+        } else {
+            Vec::new()
+        };
         let mut due = Vec::new();
-        for session in self.sessions.iter_mut().filter(|session| session.agent.is_some()) {
+        for session in self
+            .sessions
+            .iter_mut()
+            .filter(|session| session.agent.is_some())
+        {
             let read = self.seen.entry(session.id.clone()).or_default().read;
             let before = session.clone();
             if rung && let Some(current) = control.store.session(&session.id) {
                 *session = current;
             }
-            let printed = session.pane.as_ref().is_some_and(|pane| !Tty(&pane.tty).is_quiet_since(read));
-            let event = session.heard.map_or(session.since, |heard| heard.at.max(session.since));
+            let printed = session
+                .pane
+                .as_ref()
+                .is_some_and(|pane| !Tty(&pane.tty).is_quiet_since(read));
+            let event = session
+                .heard
+                .map_or(session.since, |heard| heard.at.max(session.since));
             let every = if event.is_within(SETTLING) {
                 1
-            } else if session.state.is_busy() || session.pane.is_none() || session.state == State::Unknown {
+            } else if session.state.is_busy()
+                || session.pane.is_none()
+                || session.state == State::Unknown
+            {
                 5
             } else {
                 600
             };
-            let is_expected = requests
-                .iter()
-                .any(|request| request.route == Route::Expected && request.session.as_ref() == Some(&session.id));
-            if printed || is_expected || *session != before || !read.is_within(Duration::from_secs(every)) {
+            let is_expected = requests.iter().any(|request| {
+                request.route == Route::Expected && request.session.as_ref() == Some(&session.id)
+            });
+            if printed
+                || is_expected
+                || *session != before
+                || !read.is_within(Duration::from_secs(every))
+            {
                 due.extend(control.store.session(&session.id));
             }
         }
@@ -134,11 +175,16 @@ impl Watcher {
         for observed in control.observe(due) {
             let seen = self.seen.entry(observed.session.id.clone()).or_default();
             seen.read = read;
-            let session = track_progress(control, &observed, seen).unwrap_or_else(|| observed.session.clone());
+            let session = track_progress(control, &observed, seen)
+                .unwrap_or_else(|| observed.session.clone());
             if let Some((_, changed)) = &seen.progress {
-                self.classifier.consider(shared, control, &observed, *changed);
+                self.classifier
+                    .consider(shared, control, &observed, *changed);
             }
-            if let Ok(at) = self.sessions.binary_search_by_key(&session.number, |known| known.number) {
+            if let Ok(at) = self
+                .sessions
+                .binary_search_by_key(&session.number, |known| known.number)
+            {
                 self.sessions[at] = session;
             }
         }
@@ -150,7 +196,10 @@ impl Watcher {
 fn track_progress(control: &Control, observed: &Observed, seen: &mut Seen) -> Option<Session> {
     let (session, screen) = (&observed.session, observed.screen.as_ref()?);
     let digest = substance(screen);
-    let moved = seen.progress.as_ref().is_some_and(|(last, _)| *last != digest);
+    let moved = seen
+        .progress
+        .as_ref()
+        .is_some_and(|(last, _)| *last != digest);
     if moved || seen.progress.is_none() {
         seen.progress = Some((digest, Time::now()));
     }
@@ -160,9 +209,15 @@ fn track_progress(control: &Control, observed: &Observed, seen: &mut Seen) -> Op
         State::Stuck if moved => State::Working,
         _ => return None,
     };
-    let (session, ()) = control.store.update_session(&session.id, |session| session.enter(state, Time::now())).ok()?;
+    let (session, ()) = control
+        .store
+        .update_session(&session.id, |session| session.enter(state, Time::now()))
+        .ok()?;
     if state == State::Stuck {
-        control.announce(&session, News::Stuck(text::last_lines(&screen.masked().text(), 20).into()));
+        control.announce(
+            &session,
+            News::Stuck(text::last_lines(&screen.masked().text(), 20).into()),
+        );
     }
     Some(session)
 }
@@ -171,10 +226,18 @@ fn track_progress(control: &Control, observed: &Observed, seen: &mut Seen) -> Op
 pub fn substance(screen: &Screen) -> Digest {
     let has_timer = |line: &str| {
         let mut words = line.split(|c: char| !c.is_alphanumeric());
-        words.any(|word| word.strip_suffix(['s', 'm']).is_some_and(|count| count.parse::<u32>().is_ok()))
+        words.any(|word| {
+            word.strip_suffix(['s', 'm'])
+                .is_some_and(|count| count.parse::<u32>().is_ok())
+        })
     };
     let lines = screen.lines().into_iter().filter(|line| {
-        !(line.contains('…') || line.contains("Tip:") || (line.contains(['(', '[', '·']) && has_timer(line)))
+        !(line.contains('…')
+            || line.contains("Tip:")
+            || (line.contains(['(', '[', '·']) && has_timer(line)))
     });
-    Digest::of(&[&lines.flat_map(str::chars).filter(|c| c.is_alphanumeric()).collect::<String>()])
+    Digest::of(&[&lines
+        .flat_map(str::chars)
+        .filter(|c| c.is_alphanumeric())
+        .collect::<String>()])
 }

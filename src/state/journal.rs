@@ -12,11 +12,20 @@ const ROTATE_AT: u64 = 1 << 20;
 impl Store {
     /// Never fails: the deed matters more than its record.
     pub fn log(&self, session: Option<&Session>, what: Logged) {
-        let _ = self.append(&Entry { at: Time::now(), session: session.map(Session::label), what });
+        let _ = self.append(&Entry {
+            at: Time::now(),
+            session: session.map(Session::label),
+            what,
+        });
     }
 
     pub fn log_problem(&self, message: impl std::fmt::Display) {
-        self.log(None, Logged::Problem { message: text::brief(&mask(&message.to_string()), 500) });
+        self.log(
+            None,
+            Logged::Problem {
+                message: text::brief(&mask(&message.to_string()), 500),
+            },
+        );
     }
 
     fn append(&self, entry: &Entry) -> io::Result<()> {
@@ -42,7 +51,9 @@ impl Store {
     /// Oldest first.
     pub fn journal(&self) -> Vec<Entry> {
         let text = FILES.map(|name| self.journal_text(name)).concat();
-        text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+        text.lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect()
     }
 
     /// How a request ended, and who ended it.
@@ -58,10 +69,16 @@ impl Store {
         FILES.iter().rev().find_map(|name| {
             let text = self.journal_text(name);
             let naming = text.lines().rev().filter(|line| line.contains(&id.0));
-            naming.filter_map(|line| serde_json::from_str(line).ok()).find_map(|entry: Entry| match entry.what {
-                Logged::Closed { request, outcome, by } if request == *id => Some((entry.at, outcome, by)),
-                _ => None,
-            })
+            naming
+                .filter_map(|line| serde_json::from_str(line).ok())
+                .find_map(|entry: Entry| match entry.what {
+                    Logged::Closed {
+                        request,
+                        outcome,
+                        by,
+                    } if request == *id => Some((entry.at, outcome, by)),
+                    _ => None,
+                })
         })
     }
 }

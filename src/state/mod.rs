@@ -39,7 +39,12 @@ impl Drop for Lock {
 
 impl Store {
     pub fn open(root: &Path) -> Result<Self> {
-        let (store, marker) = (Self { root: root.to_owned() }, root.join("format"));
+        let (store, marker) = (
+            Self {
+                root: root.to_owned(),
+            },
+            root.join("format"),
+        );
         match fs::read_to_string(&marker).unwrap_or_default().trim() {
             FORMAT => {}
             "" => table::write(&marker, format!("{FORMAT}\n").as_bytes())?,
@@ -84,7 +89,10 @@ impl Store {
         let (started, mut pause) = (Instant::now(), Duration::from_micros(100));
         while fs2::FileExt::try_lock_exclusive(&file).is_err() {
             if started.elapsed() >= patience {
-                return Failure::TimedOut.err(format!("another process is holding {}; try again", path.display()));
+                return Failure::TimedOut.err(format!(
+                    "another process is holding {}; try again",
+                    path.display()
+                ));
             }
             std::thread::sleep(pause);
             pause = (pause * 2).min(Duration::from_millis(5));
@@ -95,11 +103,15 @@ impl Store {
     /// Removes what killed processes left half made: temporary files, and sockets and texts with no request.
     pub fn sweep_leftovers(&self) {
         let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten();
-        for file in entries(&self.root).flat_map(|folder| entries(&folder.path())).chain(entries(&self.root)) {
+        for file in entries(&self.root)
+            .flat_map(|folder| entries(&folder.path()))
+            .chain(entries(&self.root))
+        {
             let (path, name) = (file.path(), file.file_name().to_string_lossy().into_owned());
             let is_in = |folder: &str| path.parent() == Some(&self.root.join(folder));
             let id = crate::model::RequestId(name.trim_end_matches(".json").into());
-            let is_orphan = (is_in("sockets") || is_in("texts")) && name != poller::BELL && !self.is_open(&id);
+            let is_orphan =
+                (is_in("sockets") || is_in("texts")) && name != poller::BELL && !self.is_open(&id);
             let is_old = || {
                 file.metadata()
                     .and_then(|file| file.modified())

@@ -12,12 +12,27 @@ impl Store {
 
     pub fn notify(&self, session: Option<&SessionId>, news: News) -> Result<String> {
         let (table, at) = (self.notices(), Time::now());
-        let order = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
+        let order = std::time::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_micros();
         let key = format!("{order:018}-{}", random_hex(2)?);
-        table.put(&key, &Notice { at, session: session.cloned(), news })?;
+        table.put(
+            &key,
+            &Notice {
+                at,
+                session: session.cloned(),
+                news,
+            },
+        )?;
         // Counting on one call in sixteen bounds the folder at a sixteenth of the cost.
         if key.ends_with('0') {
-            table.keys().iter().rev().skip(MOST).for_each(|old| _ = table.remove(old));
+            table
+                .keys()
+                .iter()
+                .rev()
+                .skip(MOST)
+                .for_each(|old| _ = table.remove(old));
         }
         self.nudge();
         Ok(key)

@@ -73,7 +73,10 @@ impl Store {
     /// Whether a card sent now would reach the phone.
     pub fn is_in_touch(&self) -> bool {
         self.poller().is_some_and(|health| {
-            health.link == Link::Online && health.last_good_poll.is_some_and(|at| at.is_within(IN_TOUCH))
+            health.link == Link::Online
+                && health
+                    .last_good_poll
+                    .is_some_and(|at| at.is_within(IN_TOUCH))
         })
     }
 }

@@ -29,7 +29,11 @@ impl Store {
     }
 
     pub fn whole_text(&self, request: &Request) -> Option<String> {
-        if request.long { self.long_texts().get(&request.id) } else { Some(request.prompt.text.clone()) }
+        if request.long {
+            self.long_texts().get(&request.id)
+        } else {
+            Some(request.prompt.text.clone())
+        }
     }
 
     /// Records a request, unless `admit`, which sees the others under the lock, says no.
@@ -40,7 +44,8 @@ impl Store {
     ) -> Result<Option<Request>> {
         if request.prompt.text.chars().nth(INLINE_CHARACTERS).is_some() {
             self.long_texts().put(&request.id, &request.prompt.text)?;
-            (request.prompt.text, request.long) = (text::clip(&request.prompt.text, INLINE_CHARACTERS), true);
+            (request.prompt.text, request.long) =
+                (text::clip(&request.prompt.text, INLINE_CHARACTERS), true);
         }
         let lock = self.lock()?;
         if !admit(&mut request, &self.requests()) {
@@ -51,7 +56,11 @@ impl Store {
         drop(lock);
         self.nudge();
         let summary = text::brief(&mask(&request.prompt.described()), 200);
-        let asked = Logged::Asked { request: request.group.clone(), kind: request.prompt.ask.kind().into(), summary };
+        let asked = Logged::Asked {
+            request: request.group.clone(),
+            kind: request.prompt.ask.kind().into(),
+            summary,
+        };
         self.log_about(&request, asked);
         Ok(Some(request))
     }
@@ -75,13 +84,24 @@ impl Store {
             return false;
         }
         // To the agent, keys that we pressed just now are like any at the desk.
-        let keyed =
-            request.session.as_ref().filter(|_| outcome == Outcome::AtDesk).and_then(|id| self.session(id)?.keyed);
-        let (outcome, by) = match keyed.filter(|(at, _)| *at >= request.created && at.is_within(KEYS_ACT_WITHIN)) {
-            Some((_, by)) => (Outcome::ByKeys, Some(by)),
-            None => (outcome, by.map(str::to_owned)),
-        };
-        self.log_about(request, Logged::Closed { request: request.group.clone(), outcome, by });
+        let keyed = request
+            .session
+            .as_ref()
+            .filter(|_| outcome == Outcome::AtDesk)
+            .and_then(|id| self.session(id)?.keyed);
+        let (outcome, by) =
+            match keyed.filter(|(at, _)| *at >= request.created && at.is_within(KEYS_ACT_WITHIN)) {
+                Some((_, by)) => (Outcome::ByKeys, Some(by)),
+                None => (outcome, by.map(str::to_owned)),
+            };
+        self.log_about(
+            request,
+            Logged::Closed {
+                request: request.group.clone(),
+                outcome,
+                by,
+            },
+        );
         drop(lock);
         self.long_texts().remove(&request.id);
         if let Route::Waiter(_) = request.route {
@@ -100,6 +120,13 @@ impl Store {
     }
 
     fn log_about(&self, request: &Request, what: Logged) {
-        self.log(request.session.as_ref().and_then(|id| self.session(id)).as_ref(), what);
+        self.log(
+            request
+                .session
+                .as_ref()
+                .and_then(|id| self.session(id))
+                .as_ref(),
+            what,
+        );
     }
 }

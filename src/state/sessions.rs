@@ -39,17 +39,30 @@ impl Store {
     }
 
     pub fn session_ids(&self) -> Vec<SessionId> {
-        self.session_table().keys().into_iter().map(SessionId).collect()
+        self.session_table()
+            .keys()
+            .into_iter()
+            .map(SessionId)
+            .collect()
     }
 
     pub fn session_numbered(&self, number: Number) -> Option<SessionId> {
-        self.numbers().get().remove(&number).map(|holder| holder.session)
+        self.numbers()
+            .get()
+            .remove(&number)
+            .map(|holder| holder.session)
     }
 
     /// Changes a session under the lock, and writes it only if it differs.
-    pub fn update_session<R>(&self, id: &SessionId, change: impl FnOnce(&mut Session) -> R) -> Result<(Session, R)> {
+    pub fn update_session<R>(
+        &self,
+        id: &SessionId,
+        change: impl FnOnce(&mut Session) -> R,
+    ) -> Result<(Session, R)> {
         let _lock = self.lock()?;
-        let before = self.session(id).ok_or_else(|| Failure::NotFound.because("that session has ended"))?;
+        let before = self
+            .session(id)
+            .ok_or_else(|| Failure::NotFound.because("that session has ended"))?;
         let mut session = before.clone();
         let result = change(&mut session);
         if session != before {
@@ -64,7 +77,15 @@ impl Store {
         let mut numbers = self.numbers().get();
         if numbers.is_empty() {
             // The list may have been lost; the sessions know their own numbers.
-            let held = |session: Session| (session.number, Holder { session: session.id, ended: None });
+            let held = |session: Session| {
+                (
+                    session.number,
+                    Holder {
+                        session: session.id,
+                        ended: None,
+                    },
+                )
+            };
             numbers.extend(self.sessions().into_iter().map(held));
         }
         numbers.retain(|_, holder| holder.ended.is_none_or(|at| at.elapsed() < NUMBER_RESTS));
@@ -73,12 +94,28 @@ impl Store {
             while numbers.contains_key(&free) {
                 free.0 += 1;
             }
-            let number = numbers.iter().find(|(_, holder)| holder.session == *id).map_or(free, |(number, _)| *number);
-            numbers.insert(number, Holder { session: id.clone(), ended: None });
-            added.push(Session::new(id.clone(), number, process.clone(), agent.clone()));
+            let number = numbers
+                .iter()
+                .find(|(_, holder)| holder.session == *id)
+                .map_or(free, |(number, _)| *number);
+            numbers.insert(
+                number,
+                Holder {
+                    session: id.clone(),
+                    ended: None,
+                },
+            );
+            added.push(Session::new(
+                id.clone(),
+                number,
+                process.clone(),
+                agent.clone(),
+            ));
         }
         self.numbers().put(&numbers)?;
-        added.iter().try_for_each(|session| self.session_table().put(&session.id, session))
+        added
+            .iter()
+            .try_for_each(|session| self.session_table().put(&session.id, session))
     }
 
     pub fn end_sessions(&self, ended: &[&Session]) -> Result<()> {
@@ -90,7 +127,9 @@ impl Store {
             for session in ended {
                 let _ = remembered.put(&session.id, *session);
                 self.session_table().remove(&session.id);
-                numbers.entry(session.number).and_modify(|holder| holder.ended = Some(Time::now()));
+                numbers
+                    .entry(session.number)
+                    .and_modify(|holder| holder.ended = Some(Time::now()));
             }
         })?;
         remembered.sweep(NUMBER_RESTS, 200);

@@ -23,20 +23,28 @@ fn path(store: &Store, name: &str) -> PathBuf {
 }
 
 /// An address holds about a hundred bytes. Linux can reach a deeper folder through its descriptor.
-pub fn reach<T>(store: &Store, name: &str, open: impl FnOnce(&Path) -> io::Result<T>) -> io::Result<T> {
+pub fn reach<T>(
+    store: &Store,
+    name: &str,
+    open: impl FnOnce(&Path) -> io::Result<T>,
+) -> io::Result<T> {
     let path = path(store, name);
     if path.as_os_str().len() <= LONGEST_ADDRESS || !cfg!(target_os = "linux") {
         return open(&path);
     }
     let folder = File::open(store.root.join(FOLDER))?;
-    open(Path::new(&format!("/proc/self/fd/{}/{name}", folder.as_raw_fd())))
+    open(Path::new(&format!(
+        "/proc/self/fd/{}/{name}",
+        folder.as_raw_fd()
+    )))
 }
 
 pub fn bind<T>(store: &Store, name: &str, open: impl FnOnce(&Path) -> io::Result<T>) -> Result<T> {
     store.folder(FOLDER)?;
     remove(store, name);
     let path = path(store, name);
-    let socket = reach(store, name, open).context(format_args!("cannot listen on {}", path.display()))?;
+    let socket =
+        reach(store, name, open).context(format_args!("cannot listen on {}", path.display()))?;
     let _ = fs::set_permissions(path, Permissions::from_mode(0o600));
     Ok(socket)
 }
@@ -45,7 +53,11 @@ pub fn remove(store: &Store, name: &str) {
     let _ = fs::remove_file(path(store, name));
 }
 
-pub fn send(mut stream: &UnixStream, message: &impl Serialize, patience: Duration) -> io::Result<()> {
+pub fn send(
+    mut stream: &UnixStream,
+    message: &impl Serialize,
+    patience: Duration,
+) -> io::Result<()> {
     stream.set_write_timeout(Some(patience))?;
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');

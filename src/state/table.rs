@@ -21,12 +21,16 @@ pub struct Table<T> {
 
 impl<T> Table<T> {
     pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder, record: PhantomData }
+        Self {
+            folder,
+            record: PhantomData,
+        }
     }
 
     /// Keys can come from outside, so none may leave the folder.
     fn path(&self, key: impl Display) -> PathBuf {
-        self.folder.join(format!("{}.json", key.to_string().replace('/', "%")))
+        self.folder
+            .join(format!("{}.json", key.to_string().replace('/', "%")))
     }
 
     pub fn has(&self, key: impl Display) -> bool {
@@ -40,9 +44,14 @@ impl<T> Table<T> {
 
     /// In order.
     pub fn keys(&self) -> Vec<String> {
-        let names = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.file_name());
-        let mut keys: Vec<_> =
-            names.filter_map(|name| Some(name.to_str()?.strip_suffix(".json")?.to_owned())).collect();
+        let names = fs::read_dir(&self.folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.file_name());
+        let mut keys: Vec<_> = names
+            .filter_map(|name| Some(name.to_str()?.strip_suffix(".json")?.to_owned()))
+            .collect();
         keys.sort();
         keys
     }
@@ -50,8 +59,12 @@ impl<T> Table<T> {
     /// Keeps at most the newest `count` files, and none older than `age`.
     pub fn sweep(&self, age: Duration, count: usize) {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let dated =
-            entries.filter_map(|entry| Some((Time::from(entry.metadata().ok()?.modified().ok()?), entry.path())));
+        let dated = entries.filter_map(|entry| {
+            Some((
+                Time::from(entry.metadata().ok()?.modified().ok()?),
+                entry.path(),
+            ))
+        });
         let mut files: Vec<_> = dated.collect();
         files.sort_by(|a, b| b.cmp(a));
         for (rank, (written, path)) in files.iter().enumerate() {
@@ -68,17 +81,24 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
     }
 
     pub fn put(&self, key: impl Display, record: &T) -> Result<()> {
-        write(&self.path(key), &serde_json::to_vec(record).context("cannot encode a record")?)
+        write(
+            &self.path(key),
+            &serde_json::to_vec(record).context("cannot encode a record")?,
+        )
     }
 
     /// For a record that no power cut need spare. ext4 flushes a file that is renamed over another, and not one that
     /// is swapped with it, which saves a tenth of a hook's time.
     pub fn swap(&self, key: impl Display, record: &T) -> Result<()> {
         let path = self.path(key);
-        write_then(&path, &serde_json::to_vec(record).context("cannot encode a record")?, |file| {
-            renameat_with(CWD, file.path(), CWD, &path, RenameFlags::EXCHANGE)
-                .or_else(|_| fs::rename(file.path(), &path))
-        })
+        write_then(
+            &path,
+            &serde_json::to_vec(record).context("cannot encode a record")?,
+            |file| {
+                renameat_with(CWD, file.path(), CWD, &path, RenameFlags::EXCHANGE)
+                    .or_else(|_| fs::rename(file.path(), &path))
+            },
+        )
     }
 
     pub fn all(&self) -> Vec<T> {
@@ -95,7 +115,11 @@ pub struct Slot<T> {
 
 impl<T> Slot<T> {
     pub(super) fn new(store: &Store, name: &str) -> Self {
-        Self { store: store.clone(), name: name.to_owned(), table: Table::new(store.root.clone()) }
+        Self {
+            store: store.clone(),
+            name: name.to_owned(),
+            table: Table::new(store.root.clone()),
+        }
     }
 
     pub fn clear(&self) {
@@ -130,7 +154,11 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     write_then(path, bytes, |file| Ok(file.persist(path).map(drop)?))
 }
 
-fn write_then(path: &Path, bytes: &[u8], place: impl Fn(NamedTempFile) -> io::Result<()>) -> Result<()> {
+fn write_then(
+    path: &Path,
+    bytes: &[u8],
+    place: impl Fn(NamedTempFile) -> io::Result<()>,
+) -> Result<()> {
     let write = || {
         let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
         file.write_all(bytes)?;

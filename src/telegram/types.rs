@@ -16,7 +16,10 @@ pub struct Update {
 impl Update {
     pub(super) fn read(update: Value) -> Option<Self> {
         let update_id = update["update_id"].as_i64()?;
-        Some(serde_json::from_value(update).unwrap_or(Self { update_id, ..Self::default() }))
+        Some(serde_json::from_value(update).unwrap_or(Self {
+            update_id,
+            ..Self::default()
+        }))
     }
 }
 
@@ -102,7 +105,10 @@ pub struct Message {
 impl Message {
     /// `None` for an anonymous admin or a channel.
     pub fn sender(&self) -> Option<UserId> {
-        self.from.as_ref().filter(|_| self.sender_chat.is_none()).map(|user| user.id)
+        self.from
+            .as_ref()
+            .filter(|_| self.sender_chat.is_none())
+            .map(|user| user.id)
     }
 
     /// Someone else wrote it.
@@ -128,16 +134,24 @@ impl Message {
         let kinds = [
             (self.photo.last(), "photo.jpg"),
             (self.document.as_ref(), "file"),
-            (self.video.as_ref().or(self.video_note.as_ref()), "video.mp4"),
+            (
+                self.video.as_ref().or(self.video_note.as_ref()),
+                "video.mp4",
+            ),
             (self.audio.as_ref(), "audio.mp3"),
             (self.voice.as_ref(), "voice.ogg"),
         ];
-        kinds.into_iter().find_map(|(file, name)| Some((file?, name)))
+        kinds
+            .into_iter()
+            .find_map(|(file, name)| Some((file?, name)))
     }
 
     /// The text, and after it the addresses that its words link to.
     pub fn with_links(&self) -> String {
-        let urls = self.entities.iter().filter_map(|entity| entity.url.as_ref());
+        let urls = self
+            .entities
+            .iter()
+            .filter_map(|entity| entity.url.as_ref());
         urls.fold(self.text.clone(), |text, url| format!("{text} ({url})"))
     }
 
@@ -145,10 +159,14 @@ impl Message {
     pub fn as_typed(&self) -> String {
         let (mut typed, mut unit) = (String::new(), 0);
         for c in self.text.chars() {
-            let covers = |entity: &Entity| (entity.offset..entity.offset.saturating_add(entity.length)).contains(&unit);
+            let covers = |entity: &Entity| {
+                (entity.offset..entity.offset.saturating_add(entity.length)).contains(&unit)
+            };
             match c {
                 _ if c.is_ascii()
-                    || self.entities.iter().any(|entity| matches!(&*entity.kind, "code" | "pre") && covers(entity)) =>
+                    || self.entities.iter().any(|entity| {
+                        matches!(&*entity.kind, "code" | "pre") && covers(entity)
+                    }) =>
                 {
                     typed.push(c)
                 }

@@ -33,10 +33,24 @@ struct Described {
 
 impl Described {
     fn view(self) -> View {
-        let pane = Pane { server: Server::Iterm2, epoch: String::new(), id: self.id, tty: self.tty };
-        let (cwd, title, current, alternate_screen) = (self.path, self.name, self.current, self.alternate);
+        let pane = Pane {
+            server: Server::Iterm2,
+            epoch: String::new(),
+            id: self.id,
+            tty: self.tty,
+        };
+        let (cwd, title, current, alternate_screen) =
+            (self.path, self.name, self.current, self.alternate);
         View {
-            listed: Listed { pane, pid: None, cwd, title, window: None, current, alternate_screen },
+            listed: Listed {
+                pane,
+                pid: None,
+                cwd,
+                title,
+                window: None,
+                current,
+                alternate_screen,
+            },
             capture: self.contents,
         }
     }
@@ -44,7 +58,9 @@ impl Described {
 
 impl Iterm {
     pub fn new(osascript: &str) -> Self {
-        Self { osascript: osascript.to_owned() }
+        Self {
+            osascript: osascript.to_owned(),
+        }
     }
 
     fn call<T: DeserializeOwned>(&self, request: Value) -> Result<T> {
@@ -72,7 +88,8 @@ impl Iterm {
     /// Through a private file, since arguments show in `ps`.
     fn write(&self, pane: &Pane, text: &str) -> Result<()> {
         let mut file = tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
-        file.write_all(text.as_bytes()).context("cannot write a temporary file")?;
+        file.write_all(text.as_bytes())
+            .context("cannot write a temporary file")?;
         self.act("write", pane, Some(file.path()))
     }
 }
@@ -97,14 +114,25 @@ fn bytes_of(key: Key) -> String {
 impl Backend for Iterm {
     fn list(&self) -> Result<Vec<Listed>> {
         let sessions: Vec<Described> = self.call(json!({"verb": "list"}))?;
-        Ok(sessions.into_iter().map(|session| session.view().listed).collect())
+        Ok(sessions
+            .into_iter()
+            .map(|session| session.view().listed)
+            .collect())
     }
 
     fn capture(&self, panes: &[&Pane], depth: Depth) -> Result<Vec<Option<View>>> {
         let ids: Vec<&str> = panes.iter().map(|pane| pane.id.as_str()).collect();
-        let history = if let Depth::Lines(history) = depth { history } else { 0 };
-        let sessions: Vec<Option<Described>> = self.call(json!({"verb": "capture", "ids": ids, "history": history}))?;
-        Ok(sessions.into_iter().map(|session| session.map(Described::view)).collect())
+        let history = if let Depth::Lines(history) = depth {
+            history
+        } else {
+            0
+        };
+        let sessions: Vec<Option<Described>> =
+            self.call(json!({"verb": "capture", "ids": ids, "history": history}))?;
+        Ok(sessions
+            .into_iter()
+            .map(|session| session.map(Described::view))
+            .collect())
     }
 
     /// iTerm2 does not say when a key was last pressed, so there is nothing to learn by asking.
@@ -114,25 +142,41 @@ impl Backend for Iterm {
 
     fn paste(&self, pane: &Pane, text: &str, brackets: Brackets) -> Result<()> {
         let text = text.replace('\n', "\r");
-        self.write(pane, &if brackets == Brackets::Always { format!("\x1b[200~{text}\x1b[201~") } else { text })
+        self.write(
+            pane,
+            &if brackets == Brackets::Always {
+                format!("\x1b[200~{text}\x1b[201~")
+            } else {
+                text
+            },
+        )
     }
 
     fn press(&self, pane: &Pane, keys: &[Key]) -> Result<()> {
-        self.write(pane, &keys.iter().copied().map(bytes_of).collect::<String>())
+        self.write(
+            pane,
+            &keys.iter().copied().map(bytes_of).collect::<String>(),
+        )
     }
 
     fn open(&self, opening: Opening) -> Result<Pane> {
         let request = match opening.placement {
             Placement::Tab => json!({"verb": "open"}),
-            Placement::Split { beside, vertical } => json!({"verb": "split", "id": beside.id, "below": vertical}),
+            Placement::Split { beside, vertical } => {
+                json!({"verb": "split", "id": beside.id, "below": vertical})
+            }
         };
         let opened: Option<Described> = self.call(request)?;
-        let pane =
-            opened.ok_or_else(|| Failure::Failed.because("iTerm2 opened no pane; is it running?"))?.view().listed.pane;
+        let pane = opened
+            .ok_or_else(|| Failure::Failed.because("iTerm2 opened no pane; is it running?"))?
+            .view()
+            .listed
+            .pane;
         // iTerm2 takes no directory. A control character in one would act as a key.
         let directory = opening.directory.to_string_lossy();
         if directory.contains(char::is_control) {
-            return Failure::Usage.err("iTerm2 cannot open a directory whose name holds a control character");
+            return Failure::Usage
+                .err("iTerm2 cannot open a directory whose name holds a control character");
         }
         self.write(&pane, &format!(" cd {}\r", text::quoted(&directory)))?;
         Ok(pane)

@@ -116,10 +116,19 @@ pub fn backend(server: &Server, settings: &config::Terminal) -> Box<dyn Backend>
 }
 
 /// Every server that may be running, tmux's first. `known` adds those that were seen before.
-pub fn servers(settings: &config::Terminal, known: impl IntoIterator<Item = PathBuf>) -> Vec<Server> {
-    let named = settings.tmux_sockets.iter().map(|socket| config::expand_home(socket));
+pub fn servers(
+    settings: &config::Terminal,
+    known: impl IntoIterator<Item = PathBuf>,
+) -> Vec<Server> {
+    let named = settings
+        .tmux_sockets
+        .iter()
+        .map(|socket| config::expand_home(socket));
     let sockets = tmux::sockets().into_iter().chain(named).chain(known);
-    let mut servers: Vec<Server> = sockets.filter_map(|socket| socket.canonicalize().ok()).map(Server::Tmux).collect();
+    let mut servers: Vec<Server> = sockets
+        .filter_map(|socket| socket.canonicalize().ok())
+        .map(Server::Tmux)
+        .collect();
     servers.sort();
     servers.dedup();
     servers.extend((!settings.osascript.is_empty()).then_some(Server::Iterm2));
@@ -128,7 +137,11 @@ pub fn servers(settings: &config::Terminal, known: impl IntoIterator<Item = Path
 
 /// The tmux server that this process runs in.
 pub fn enclosing_socket() -> Option<PathBuf> {
-    std::env::var("TMUX").ok()?.rsplitn(3, ',').nth(2).map(PathBuf::from)
+    std::env::var("TMUX")
+        .ok()?
+        .rsplitn(3, ',')
+        .nth(2)
+        .map(PathBuf::from)
 }
 
 pub fn default_server() -> Server {
@@ -137,5 +150,7 @@ pub fn default_server() -> Server {
 
 /// Changes whenever a terminal is opened or closed, on systems that show it.
 pub fn terminals_changed() -> Option<std::time::SystemTime> {
-    std::fs::metadata("/dev/pts").and_then(|folder| folder.modified()).ok()
+    std::fs::metadata("/dev/pts")
+        .and_then(|folder| folder.modified())
+        .ok()
 }

@@ -15,8 +15,13 @@ use crate::model::ProcessId;
 const HAS_PROC: bool = cfg!(target_os = "linux");
 
 /// Start times in `/proc` count from boot, so alone they could repeat after a restart.
-static BOOT: LazyLock<String> =
-    LazyLock::new(|| small_file("/proc/sys/kernel/random/boot_id").unwrap_or_default().chars().take(8).collect());
+static BOOT: LazyLock<String> = LazyLock::new(|| {
+    small_file("/proc/sys/kernel/random/boot_id")
+        .unwrap_or_default()
+        .chars()
+        .take(8)
+        .collect()
+});
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Process {
@@ -51,14 +56,19 @@ impl Process {
 
     /// An editor's child shares the editor's terminal, but writes to a pipe.
     pub fn draws_on(&self, tty: &Path) -> bool {
-        self.is_on(tty) && fs::read_link(format!("/proc/{}/fd/1", self.id.pid)).ok().is_none_or(|output| output == tty)
+        self.is_on(tty)
+            && fs::read_link(format!("/proc/{}/fd/1", self.id.pid))
+                .ok()
+                .is_none_or(|output| output == tty)
     }
 
     /// A variable of the environment that it started with, where the system shows it.
     pub fn variable(&self, name: &str) -> Option<String> {
         let all = fs::read(format!("/proc/{}/environ", self.id.pid)).ok()?;
         let all = String::from_utf8_lossy(&all);
-        all.split('\0').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')).map(str::to_owned)
+        all.split('\0')
+            .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+            .map(str::to_owned)
     }
 }
 
@@ -70,7 +80,14 @@ pub struct Processes {
 
 impl Processes {
     pub fn get(&self, pid: i32) -> Option<Process> {
-        if HAS_PROC { from_proc(pid) } else { self.all().iter().find(|process| process.id.pid == pid).cloned() }
+        if HAS_PROC {
+            from_proc(pid)
+        } else {
+            self.all()
+                .iter()
+                .find(|process| process.id.pid == pid)
+                .cloned()
+        }
     }
 
     /// The very process, if it still runs.
@@ -88,7 +105,13 @@ impl Processes {
     }
 
     pub fn all(&self) -> &[Process] {
-        self.all.get_or_init(|| if HAS_PROC { pids().into_iter().filter_map(from_proc).collect() } else { from_ps() })
+        self.all.get_or_init(|| {
+            if HAS_PROC {
+                pids().into_iter().filter_map(from_proc).collect()
+            } else {
+                from_ps()
+            }
+        })
     }
 
     /// `pid` and its ancestors, nearest first.
@@ -100,17 +123,33 @@ impl Processes {
     /// The first process of a terminal: the one whose parent is not on it.
     pub fn first_on(&self, tty: &Path) -> Option<Process> {
         let device = device(tty);
-        let on_it: Vec<&Process> =
-            self.all().iter().filter(|process| device != 0 && process.terminal == device).collect();
-        let is_first = |process: &&&Process| on_it.iter().all(|other| other.id.pid != process.parent);
-        on_it.iter().filter(is_first).min_by_key(|process| process.id.pid).map(|process| (*process).clone())
+        let on_it: Vec<&Process> = self
+            .all()
+            .iter()
+            .filter(|process| device != 0 && process.terminal == device)
+            .collect();
+        let is_first =
+            |process: &&&Process| on_it.iter().all(|other| other.id.pid != process.parent);
+        on_it
+            .iter()
+            .filter(is_first)
+            .min_by_key(|process| process.id.pid)
+            .map(|process| (*process).clone())
     }
 
     /// The members of a process group, each before its children.
     pub fn group(&self, group: i32) -> Vec<Process> {
-        let mut members: Vec<Process> = self.all().iter().filter(|process| process.group == group).cloned().collect();
-        members
-            .sort_by_cached_key(|member| self.lineage(member.parent).take_while(|above| above.group == group).count());
+        let mut members: Vec<Process> = self
+            .all()
+            .iter()
+            .filter(|process| process.group == group)
+            .cloned()
+            .collect();
+        members.sort_by_cached_key(|member| {
+            self.lineage(member.parent)
+                .take_while(|above| above.group == group)
+                .count()
+        });
         members
     }
 
@@ -118,11 +157,18 @@ impl Processes {
     pub fn connected_from(&self, from: u16, to: u16) -> Option<i32> {
         let ends = format!(":{from:04X} 0100007F:{to:04X} 01 ");
         let table = std::io::BufReader::new(File::open("/proc/net/tcp").ok()?);
-        let line = std::io::BufRead::lines(table).map_while(Result::ok).find(|line| line.contains(&ends))?;
+        let line = std::io::BufRead::lines(table)
+            .map_while(Result::ok)
+            .find(|line| line.contains(&ends))?;
         let socket = PathBuf::from(format!("socket:[{}]", line.split_whitespace().nth(9)?));
         let holds = |pid: &i32| {
-            let mut open = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
-            open.any(|descriptor| fs::read_link(descriptor.path()).is_ok_and(|target| target == socket))
+            let mut open = fs::read_dir(format!("/proc/{pid}/fd"))
+                .into_iter()
+                .flatten()
+                .flatten();
+            open.any(|descriptor| {
+                fs::read_link(descriptor.path()).is_ok_and(|target| target == socket)
+            })
         };
         // The caller is usually among the newest.
         pids().into_iter().rev().find(holds)
@@ -130,7 +176,8 @@ impl Processes {
 
     /// The process that leads the job with the keyboard of `process`'s terminal.
     pub fn in_front_of(&self, process: &Process) -> Option<Process> {
-        self.get(process.foreground).or_else(|| self.group(process.foreground).into_iter().next())
+        self.get(process.foreground)
+            .or_else(|| self.group(process.foreground).into_iter().next())
     }
 }
 
@@ -147,16 +194,23 @@ fn small_file(path: impl AsRef<Path>) -> Option<String> {
 
 fn pids() -> Vec<i32> {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+    entries
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+        .collect()
 }
 
 fn from_proc(pid: i32) -> Option<Process> {
     let stat = small_file(format!("/proc/{pid}/stat"))?;
     // The name before the fields can hold spaces and brackets.
     let fields: Vec<&str> = stat.rsplit_once(") ")?.1.split(' ').take(20).collect();
-    let [state, parent, group, _, terminal, foreground, .., started] = fields[..] else { return None };
+    let [state, parent, group, _, terminal, foreground, .., started] = fields[..] else {
+        return None;
+    };
     (!matches!(state, "Z" | "X")).then_some(Process {
-        id: ProcessId { pid, started: format!("{}+{started}", *BOOT) },
+        id: ProcessId {
+            pid,
+            started: format!("{}+{started}", *BOOT),
+        },
         parent: parent.parse().ok()?,
         group: group.parse().ok()?,
         terminal: terminal.parse::<i32>().ok()?.cast_unsigned().into(),
@@ -167,14 +221,27 @@ fn from_proc(pid: i32) -> Option<Process> {
 
 fn from_ps() -> Vec<Process> {
     let mut ps = Command::new("/bin/ps");
-    ps.args(["axww", "-o", "pid=,ppid=,pgid=,tpgid=,state=,tty=,lstart=,args="]).env("LC_ALL", "C").env("TZ", "UTC");
-    let listing = child::run(&mut ps, b"", Duration::from_secs(5)).map(|output| output.stdout).unwrap_or_default();
+    ps.args([
+        "axww",
+        "-o",
+        "pid=,ppid=,pgid=,tpgid=,state=,tty=,lstart=,args=",
+    ])
+    .env("LC_ALL", "C")
+    .env("TZ", "UTC");
+    let listing = child::run(&mut ps, b"", Duration::from_secs(5))
+        .map(|output| output.stdout)
+        .unwrap_or_default();
     let parse = |line: &str| {
         let fields: Vec<&str> = line.split_whitespace().collect();
-        let [pid, parent, group, foreground, state, tty, ref rest @ ..] = fields[..] else { return None };
+        let [pid, parent, group, foreground, state, tty, ref rest @ ..] = fields[..] else {
+            return None;
+        };
         let (started, command) = rest.split_at_checked(5)?;
         (!state.starts_with('Z')).then_some(Process {
-            id: ProcessId { pid: pid.parse().ok()?, started: started.join("-") },
+            id: ProcessId {
+                pid: pid.parse().ok()?,
+                started: started.join("-"),
+            },
             parent: parent.parse().ok()?,
             group: group.parse().ok()?,
             terminal: device(&PathBuf::from("/dev").join(tty)),
@@ -192,8 +259,14 @@ mod tests {
     #[test]
     fn ps_and_the_native_table_agree() {
         let native = Processes::default().this().unwrap();
-        let listed = from_ps().into_iter().find(|process| process.id.pid == native.id.pid).unwrap();
-        assert_eq!((listed.parent, listed.group, listed.terminal), (native.parent, native.group, native.terminal));
+        let listed = from_ps()
+            .into_iter()
+            .find(|process| process.id.pid == native.id.pid)
+            .unwrap();
+        assert_eq!(
+            (listed.parent, listed.group, listed.terminal),
+            (native.parent, native.group, native.terminal)
+        );
         assert_eq!(listed.program().name(), native.program().name());
     }
 }

@@ -1,8 +1,21 @@
 //! What a process runs, judged from its arguments.
 
-const SHELLS: [&str; 11] = ["bash", "zsh", "fish", "dash", "sh", "ash", "ksh", "mksh", "tcsh", "csh", "nu"];
+const SHELLS: [&str; 11] = [
+    "bash", "zsh", "fish", "dash", "sh", "ash", "ksh", "mksh", "tcsh", "csh", "nu",
+];
 const INTERPRETERS: [&str; 6] = ["node", "bun", "deno", "python", "ruby", "perl"];
-const TUNNELS: [&str; 10] = ["ssh", "mosh-client", "et", "docker", "podman", "kubectl", "sudo", "su", "doas", "login"];
+const TUNNELS: [&str; 10] = [
+    "ssh",
+    "mosh-client",
+    "et",
+    "docker",
+    "podman",
+    "kubectl",
+    "sudo",
+    "su",
+    "doas",
+    "login",
+];
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Program {
@@ -11,26 +24,31 @@ pub struct Program {
 
 impl Program {
     pub fn new<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
-        Self { words: words.into_iter().map(str::to_owned).collect() }
+        Self {
+            words: words.into_iter().map(str::to_owned).collect(),
+        }
     }
 
     fn executable(&self) -> &str {
         // A login shell's name starts with a dash.
-        self.words.first().map_or("", |path| file_name(path).trim_start_matches('-'))
+        self.words
+            .first()
+            .map_or("", |path| file_name(path).trim_start_matches('-'))
     }
 
     /// Where the script stands among the words, if an interpreter or a shell runs one.
     fn script(&self) -> Option<usize> {
-        let family = self.executable().trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+        let family = self
+            .executable()
+            .trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
         if !INTERPRETERS.contains(&family) && !SHELLS.contains(&family) {
             return None;
         }
         let mut words = self.words.iter().enumerate().skip(1);
         while let Some((at, word)) = words.next() {
             match word.as_str() {
-                "--rcfile" | "--init-file" | "--init-command" | "-C" | "-o" | "+o" | "-O" | "--require" => {
-                    _ = words.next()
-                }
+                "--rcfile" | "--init-file" | "--init-command" | "-C" | "-o" | "+o" | "-O"
+                | "--require" => _ = words.next(),
                 _ if is_inline_flag(word) => return None,
                 _ if word.starts_with(['-', '+']) => {}
                 _ => return Some(at),
@@ -45,21 +63,30 @@ impl Program {
 
     /// The path of the script, or else of the executable.
     pub fn path(&self) -> &str {
-        self.words.get(self.script().unwrap_or(0)).map_or("", String::as_str)
+        self.words
+            .get(self.script().unwrap_or(0))
+            .map_or("", String::as_str)
     }
 
     /// `codex` for `node /usr/bin/codex.js` and for `/usr/bin/codex` alike.
     pub fn name(&self) -> &str {
         let file = file_name(self.path()).trim_start_matches(['-', '.']);
-        [".exe", ".js", ".mjs", ".py"].iter().find_map(|ending| file.strip_suffix(ending)).unwrap_or(file)
+        [".exe", ".js", ".mjs", ".py"]
+            .iter()
+            .find_map(|ending| file.strip_suffix(ending))
+            .unwrap_or(file)
     }
 
     pub fn arguments(&self) -> &[String] {
-        self.words.get(self.script().unwrap_or(0) + 1..).unwrap_or_default()
+        self.words
+            .get(self.script().unwrap_or(0) + 1..)
+            .unwrap_or_default()
     }
 
     pub fn has(&self, any: &[&str]) -> bool {
-        self.arguments().iter().any(|word| any.contains(&word.as_str()))
+        self.arguments()
+            .iter()
+            .any(|word| any.contains(&word.as_str()))
     }
 
     /// A shell in any role, a script's included.
@@ -68,7 +95,9 @@ impl Program {
     }
 
     pub fn is_interactive_shell(&self) -> bool {
-        self.is_shell() && !self.is_script() && !self.words.iter().skip(1).any(|word| is_inline_flag(word))
+        self.is_shell()
+            && !self.is_script()
+            && !self.words.iter().skip(1).any(|word| is_inline_flag(word))
     }
 
     /// A shell whose prompt leaves line editing to the terminal.
@@ -87,5 +116,8 @@ fn file_name(path: &str) -> &str {
 }
 
 fn is_inline_flag(word: &str) -> bool {
-    word == "--command" || word.strip_prefix('-').is_some_and(|flags| !flags.starts_with('-') && flags.contains('c'))
+    word == "--command"
+        || word
+            .strip_prefix('-')
+            .is_some_and(|flags| !flags.starts_with('-') && flags.contains('c'))
 }

@@ -37,7 +37,11 @@ pub fn socket_folder() -> PathBuf {
 }
 
 pub fn sockets() -> Vec<PathBuf> {
-    let named = fs::read_dir(socket_folder()).into_iter().flatten().flatten().map(|entry| entry.path());
+    let named = fs::read_dir(socket_folder())
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
     named.chain(super::enclosing_socket()).collect()
 }
 
@@ -48,13 +52,21 @@ pub struct Tmux {
 
 impl Tmux {
     pub fn new(socket: &Path) -> Self {
-        Self { socket: socket.to_owned() }
+        Self {
+            socket: socket.to_owned(),
+        }
     }
 
     /// Without `-u`, tmux turns what is not ASCII into underscores.
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("tmux");
-        command.arg("-u").arg("-S").arg(&self.socket).args(arguments).env_remove("TMUX").env_remove("TMUX_PANE");
+        command
+            .arg("-u")
+            .arg("-S")
+            .arg(&self.socket)
+            .args(arguments)
+            .env_remove("TMUX")
+            .env_remove("TMUX_PANE");
         command
     }
 
@@ -68,21 +80,45 @@ impl Tmux {
             return Ok(String::new());
         }
         let output = child::run(&mut self.command(arguments), script.as_bytes(), PATIENCE)?;
-        let vanished = |line: &str| ["can't find", "no current target"].iter().any(|start| line.starts_with(start));
+        let vanished = |line: &str| {
+            ["can't find", "no current target"]
+                .iter()
+                .any(|start| line.starts_with(start))
+        };
         if !output.success && !output.stderr.is_empty() && output.stderr.lines().all(vanished) {
             return Ok(output.stdout);
         }
-        output.checked("tmux").or_else(|error| if self.is_running() { Err(error) } else { Ok(String::new()) })
+        output.checked("tmux").or_else(|error| {
+            if self.is_running() {
+                Err(error)
+            } else {
+                Ok(String::new())
+            }
+        })
     }
 
     /// Runs `commands` only if the pane is the same one, alive, and taking input: pasting into a dead pane
     /// crashes tmux 3.3, and a new server reuses ids.
-    fn act(&self, pane: &Pane, before: &[&str], commands: &str, otherwise: &str, input: &str) -> Result<String> {
+    fn act(
+        &self,
+        pane: &Pane,
+        before: &[&str],
+        commands: &str,
+        otherwise: &str,
+        input: &str,
+    ) -> Result<String> {
         let (id, epoch) = (checked_id(pane)?, &pane.epoch);
-        let same = format!("#{{==:{EPOCH} #{{pane_id}} #{{pane_dead}}#{{pane_input_off}},{epoch} {id} 00}}");
+        let same = format!(
+            "#{{==:{EPOCH} #{{pane_id}} #{{pane_dead}}#{{pane_input_off}},{epoch} {id} 00}}"
+        );
         let otherwise = format!("display-message -p {REFUSED}{otherwise}");
-        let arguments = [before, &["if-shell", "-F", "-t", id, &same, commands, &otherwise]].concat();
-        let printed = child::run(&mut self.command(&arguments), input.as_bytes(), PATIENCE)?.checked("tmux")?;
+        let arguments = [
+            before,
+            &["if-shell", "-F", "-t", id, &same, commands, &otherwise],
+        ]
+        .concat();
+        let printed = child::run(&mut self.command(&arguments), input.as_bytes(), PATIENCE)?
+            .checked("tmux")?;
         if printed.trim() == REFUSED {
             return Failure::Refused.err("the pane has closed or takes no input");
         }
@@ -95,7 +131,22 @@ impl Tmux {
 
     fn parse(&self, record: &str, separator: &str) -> Option<Listed> {
         let fields: Vec<&str> = record.split(separator).collect();
-        let [epoch, id, tty, pid, "0", cwd, title, window, current, alternate, ..] = fields[..] else { return None };
+        let [
+            epoch,
+            id,
+            tty,
+            pid,
+            "0",
+            cwd,
+            title,
+            window,
+            current,
+            alternate,
+            ..,
+        ] = fields[..]
+        else {
+            return None;
+        };
         Some(Listed {
             pane: Pane {
                 server: Server::Tmux(self.socket.clone()),
@@ -116,7 +167,9 @@ impl Tmux {
     fn first_server(&self, arguments: &[&str]) -> Command {
         let tmux = self.command(arguments);
         if std::env::var_os("INVOCATION_ID").is_none()
-            || !scope(Command::new("true")).status().is_ok_and(|s| s.success())
+            || !scope(Command::new("true"))
+                .status()
+                .is_ok_and(|s| s.success())
         {
             return tmux;
         }
@@ -126,7 +179,10 @@ impl Tmux {
 
 fn scope(inner: Command) -> Command {
     let mut outer = Command::new("systemd-run");
-    outer.args(["--user", "--scope", "--quiet"]).arg(inner.get_program()).args(inner.get_args());
+    outer
+        .args(["--user", "--scope", "--quiet"])
+        .arg(inner.get_program())
+        .args(inner.get_args());
     outer
 }
 
@@ -138,7 +194,10 @@ struct Framing {
 
 impl Framing {
     fn new() -> Result<Self> {
-        Ok(Self { record: random_hex(6)?, field: random_hex(6)? })
+        Ok(Self {
+            record: random_hex(6)?,
+            field: random_hex(6)?,
+        })
     }
 
     fn format(&self) -> String {
@@ -148,7 +207,12 @@ impl Framing {
 
 /// An empty or odd target would silently mean some other pane.
 fn checked_id(pane: &Pane) -> Result<&str> {
-    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+    let digits = |text: &str| {
+        !text.is_empty()
+            && text
+                .bytes()
+                .all(|byte| byte.is_ascii_digit() || byte == b'-')
+    };
     if pane.id.strip_prefix('%').is_some_and(digits) && digits(&pane.epoch) {
         Ok(&pane.id)
     } else {
@@ -159,12 +223,16 @@ fn checked_id(pane: &Pane) -> Result<&str> {
 /// tmux expands `#` in some arguments, where `#(…)` runs a command, and ends a command at a final `;`.
 fn literal(text: &str) -> String {
     let text = text.replace('#', "##");
-    text.strip_suffix(';').map_or_else(|| text.clone(), |rest| format!("{rest}\\;"))
+    text.strip_suffix(';')
+        .map_or_else(|| text.clone(), |rest| format!("{rest}\\;"))
 }
 
 fn key_arguments(key: Key) -> String {
     match key {
-        Key::Char(c) => c.to_string().bytes().fold("-H".into(), |all, byte| format!("{all} {byte:x}")),
+        Key::Char(c) => c
+            .to_string()
+            .bytes()
+            .fold("-H".into(), |all, byte| format!("{all} {byte:x}")),
         Key::Ctrl(letter) => format!("C-{letter}"),
         Key::ShiftTab => "BTab".into(),
         Key::Backspace => "BSpace".into(),
@@ -176,10 +244,18 @@ impl Backend for Tmux {
     fn list(&self) -> Result<Vec<Listed>> {
         let framing = Framing::new()?;
         let listing = self.query(&["list-panes", "-a", "-F", &framing.format()], "")?;
-        let mut panes: Vec<Listed> =
-            listing.split(&framing.record).filter_map(|r| self.parse(r, &framing.field)).collect();
+        let mut panes: Vec<Listed> = listing
+            .split(&framing.record)
+            .filter_map(|r| self.parse(r, &framing.field))
+            .collect();
         // Grouped sessions repeat their panes.
-        panes.sort_by_key(|listed| (listed.pane.id.len(), listed.pane.id.clone(), !listed.current));
+        panes.sort_by_key(|listed| {
+            (
+                listed.pane.id.len(),
+                listed.pane.id.clone(),
+                !listed.current,
+            )
+        });
         panes.dedup_by(|later, earlier| later.pane == earlier.pane);
         Ok(panes)
     }
@@ -187,30 +263,62 @@ impl Backend for Tmux {
     fn capture(&self, panes: &[&Pane], depth: Depth) -> Result<Vec<Option<View>>> {
         let framing = Framing::new()?;
         let format = framing.format();
-        let range =
-            if let Depth::Lines(history) = depth { format!("-J -S -{}", history.min(1 << 30)) } else { String::new() };
+        let range = if let Depth::Lines(history) = depth {
+            format!("-J -S -{}", history.min(1 << 30))
+        } else {
+            String::new()
+        };
         let mut script = String::new();
         for pane in panes {
             let id = checked_id(pane)?;
-            script += &format!("display-message -p -t {id} '{format}'\ncapture-pane -p -e {range} -t {id}\n");
+            script += &format!(
+                "display-message -p -t {id} '{format}'\ncapture-pane -p -e {range} -t {id}\n"
+            );
         }
         // Unlike a chain of arguments, a script goes on after a pane that has vanished, and has no size limit.
         let printed = self.query(&["source-file", "-"], &script)?;
         let view = |record: &str| {
-            let capture = record.rsplit_once(&framing.field)?.1.strip_prefix('\n')?.to_owned();
+            let capture = record
+                .rsplit_once(&framing.field)?
+                .1
+                .strip_prefix('\n')?
+                .to_owned();
             let listed = self.parse(record, &framing.field)?;
             Some((listed.pane.id.clone(), View { listed, capture }))
         };
-        let views: HashMap<String, View> = printed.split(&framing.record).filter_map(view).collect();
-        Ok(panes.iter().map(|pane| views.get(&pane.id).filter(|view| view.listed.pane == **pane).cloned()).collect())
+        let views: HashMap<String, View> =
+            printed.split(&framing.record).filter_map(view).collect();
+        Ok(panes
+            .iter()
+            .map(|pane| {
+                views
+                    .get(&pane.id)
+                    .filter(|view| view.listed.pane == **pane)
+                    .cloned()
+            })
+            .collect())
     }
 
     fn viewers(&self) -> Result<Vec<Viewer>> {
-        let listing = self.query(&["list-clients", "-F", "#{pane_id} #{client_activity} #{client_tty}"], "")?;
+        let listing = self.query(
+            &[
+                "list-clients",
+                "-F",
+                "#{pane_id} #{client_activity} #{client_tty}",
+            ],
+            "",
+        )?;
         let viewer = |line: &str| {
             let mut fields = line.splitn(3, ' ');
-            let (pane, typed) = (fields.next()?.to_owned(), fields.next()?.parse().ok().map(Time::from_seconds));
-            Some(Viewer { pane, typed, tty: fields.next()?.into() })
+            let (pane, typed) = (
+                fields.next()?.to_owned(),
+                fields.next()?.parse().ok().map(Time::from_seconds),
+            );
+            Some(Viewer {
+                pane,
+                typed,
+                tty: fields.next()?.into(),
+            })
         };
         Ok(listing.lines().filter_map(viewer).collect())
     }
@@ -220,60 +328,113 @@ impl Backend for Tmux {
             return Ok(());
         }
         let (id, buffer) = (&pane.id, format!("ac-{}", random_hex(6)?));
-        let marked = if brackets == Brackets::Never { "" } else { "-p" };
+        let marked = if brackets == Brackets::Never {
+            ""
+        } else {
+            "-p"
+        };
         // In copy mode a paste would lose its brackets.
         let paste = format!("copy-mode -q -t {id} ; paste-buffer -d {marked} -b {buffer} -t {id}");
         let discard = format!(" ; delete-buffer -b {buffer}");
-        self.act(pane, &["load-buffer", "-b", &buffer, "-", ";"], &paste, &discard, text).map(drop)
+        self.act(
+            pane,
+            &["load-buffer", "-b", &buffer, "-", ";"],
+            &paste,
+            &discard,
+            text,
+        )
+        .map(drop)
     }
 
     fn press(&self, pane: &Pane, keys: &[Key]) -> Result<()> {
         let id = &pane.id;
-        let each: Vec<String> = keys.iter().map(|key| format!("send-keys -t {id} {}", key_arguments(*key))).collect();
+        let each: Vec<String> = keys
+            .iter()
+            .map(|key| format!("send-keys -t {id} {}", key_arguments(*key)))
+            .collect();
         let (send, option) = (each.join(" ; "), format!("-t {id} synchronize-panes"));
         // Keys for a synchronised pane would reach its whole window.
         let alone = format!(
             "set-option -p {option} off ; {send} ; set-option -pu {option} ; \
              if-shell -F -t {id} '#{{pane_synchronized}}' {{}} {{ set-option -p {option} on }}"
         );
-        let commands =
-            format!("copy-mode -q -t {id} ; if-shell -F -t {id} '#{{pane_synchronized}}' {{ {alone} }} {{ {send} }}");
+        let commands = format!(
+            "copy-mode -q -t {id} ; if-shell -F -t {id} '#{{pane_synchronized}}' {{ {alone} }} {{ {send} }}"
+        );
         self.simply(pane, &commands).map(drop)
     }
 
     fn open(&self, opening: Opening) -> Result<Pane> {
         let framing = Framing::new()?;
-        let (format, directory) = (framing.format(), literal(&opening.directory.to_string_lossy()));
+        let (format, directory) = (
+            framing.format(),
+            literal(&opening.directory.to_string_lossy()),
+        );
         let common = ["-d", "-P", "-F", &format, "-c", &directory];
         let mut command = match opening.placement {
             Placement::Split { beside, vertical } => {
                 let direction = if vertical { "-v" } else { "-h" };
-                self.command(&[&["split-window", direction, "-t", checked_id(beside)?][..], &common].concat())
+                self.command(
+                    &[
+                        &["split-window", direction, "-t", checked_id(beside)?][..],
+                        &common,
+                    ]
+                    .concat(),
+                )
             }
             Placement::Tab if !self.query(&["list-sessions"], "")?.is_empty() => {
                 self.command(&[&["new-window"][..], &common].concat())
             }
             Placement::Tab => {
                 let folder = self.socket.parent().unwrap_or(Path::new("/"));
-                DirBuilder::new().recursive(true).mode(0o700).create(folder).context("cannot make tmux's folder")?;
-                self.first_server(&[&["new-session", "-x", "120", "-y", "40"][..], &common].concat())
+                DirBuilder::new()
+                    .recursive(true)
+                    .mode(0o700)
+                    .create(folder)
+                    .context("cannot make tmux's folder")?;
+                self.first_server(
+                    &[&["new-session", "-x", "120", "-y", "40"][..], &common].concat(),
+                )
             }
         };
-        opening.unset.iter().for_each(|name| _ = command.env_remove(name));
+        opening
+            .unset
+            .iter()
+            .for_each(|name| _ = command.env_remove(name));
         let printed = child::run(&mut command, b"", PATIENCE * 3)?.checked("tmux")?;
-        let listed = printed.split(&framing.record).find_map(|record| self.parse(record, &framing.field));
-        let pane = listed.ok_or_else(|| Failure::Failed.because("the new pane closed at once"))?.pane;
-        Ok(Pane { server: Server::Tmux(self.socket.canonicalize().context("tmux's socket has gone")?), ..pane })
+        let listed = printed
+            .split(&framing.record)
+            .find_map(|record| self.parse(record, &framing.field));
+        let pane = listed
+            .ok_or_else(|| Failure::Failed.because("the new pane closed at once"))?
+            .pane;
+        Ok(Pane {
+            server: Server::Tmux(
+                self.socket
+                    .canonicalize()
+                    .context("tmux's socket has gone")?,
+            ),
+            ..pane
+        })
     }
 
     fn focus(&self, pane: &Pane) -> Result<()> {
         let id = &pane.id;
-        let switch = if self.viewers()?.is_empty() { String::new() } else { format!(" ; switch-client -t {id}") };
-        self.simply(pane, &format!("select-window -t {id} ; select-pane -t {id}{switch}")).map(drop)
+        let switch = if self.viewers()?.is_empty() {
+            String::new()
+        } else {
+            format!(" ; switch-client -t {id}")
+        };
+        self.simply(
+            pane,
+            &format!("select-window -t {id} ; select-pane -t {id}{switch}"),
+        )
+        .map(drop)
     }
 
     fn close(&self, pane: &Pane) -> Result<()> {
-        self.simply(pane, &format!("kill-pane -t {}", pane.id)).map(drop)
+        self.simply(pane, &format!("kill-pane -t {}", pane.id))
+            .map(drop)
     }
 
     fn record(&self, pane: &Pane, scratch: &Path) -> Option<Recording> {

@@ -36,8 +36,15 @@ struct Page {
 impl Transcript {
     pub fn new(keep: usize) -> Self {
         // The extra lines are for a prompt that will be cut off the end.
-        let page = Page { keep: keep.saturating_add(8), lines: VecDeque::from([Vec::new()]), ..Page::default() };
-        Self { parser: vte::Parser::new(), page }
+        let page = Page {
+            keep: keep.saturating_add(8),
+            lines: VecDeque::from([Vec::new()]),
+            ..Page::default()
+        };
+        Self {
+            parser: vte::Parser::new(),
+            page,
+        }
     }
 
     pub fn feed(&mut self, bytes: &[u8]) {
@@ -68,11 +75,20 @@ impl Transcript {
     /// The text, and how many earlier lines were not kept. `whole` includes what came after the end mark.
     pub fn output(&self, whole: bool) -> (String, usize) {
         let page = &self.page;
-        let end = page.end.filter(|_| !whole).map(|(row, column)| (row.saturating_sub(page.dropped), column));
+        let end = page
+            .end
+            .filter(|_| !whole)
+            .map(|(row, column)| (row.saturating_sub(page.dropped), column));
         let (last, column) = end.unwrap_or((usize::MAX, 0));
         let width = |row: usize| if row == last { column } else { usize::MAX };
-        let kept = page.lines.iter().enumerate().take_while(|(row, _)| *row <= last);
-        let lines: Vec<String> = kept.map(|(row, line)| line.iter().take(width(row)).collect()).collect();
+        let kept = page
+            .lines
+            .iter()
+            .enumerate()
+            .take_while(|(row, _)| *row <= last);
+        let lines: Vec<String> = kept
+            .map(|(row, line)| line.iter().take(width(row)).collect())
+            .collect();
         (lines.join("\n"), page.dropped)
     }
 }
@@ -113,8 +129,14 @@ impl Page {
         };
         if let Some(padded) = self.padded.take().filter(|_| wipes) {
             // zsh wipes with a space for each column of its sign, and fish with its sign and a space.
-            let sign = line[..self.column.min(line.len())].iter().filter(|c| **c == ' ').count();
-            self.mark = Some((self.dropped + self.row, padded.len().saturating_sub(padding(&padded) + sign)));
+            let sign = line[..self.column.min(line.len())]
+                .iter()
+                .filter(|c| **c == ' ')
+                .count();
+            self.mark = Some((
+                self.dropped + self.row,
+                padded.len().saturating_sub(padding(&padded) + sign),
+            ));
             self.lines[self.row] = padded;
             // The shell counts on the spaces wrapping, so what follows is on a line of its own.
             self.line_feed();
@@ -175,15 +197,29 @@ impl vte::Perform for Page {
             _ if self.alternate => {}
             ([], b'7') => self.saved_cursor = (self.dropped + self.row, self.column),
             ([], b'8') => {
-                self.row = self.saved_cursor.0.saturating_sub(self.dropped).min(self.lines.len() - 1);
+                self.row = self
+                    .saved_cursor
+                    .0
+                    .saturating_sub(self.dropped)
+                    .min(self.lines.len() - 1);
                 self.column = self.saved_cursor.1;
             }
             _ => {}
         }
     }
 
-    fn csi_dispatch(&mut self, parameters: &vte::Params, intermediates: &[u8], _: bool, action: char) {
-        let first = parameters.iter().next().and_then(|group| group.first().copied()).unwrap_or(0);
+    fn csi_dispatch(
+        &mut self,
+        parameters: &vte::Params,
+        intermediates: &[u8],
+        _: bool,
+        action: char,
+    ) {
+        let first = parameters
+            .iter()
+            .next()
+            .and_then(|group| group.first().copied())
+            .unwrap_or(0);
         let count = usize::from(first.max(1));
         match (intermediates, action) {
             (b"?", 'h' | 'l') => self.set_mode(first, action == 'h'),

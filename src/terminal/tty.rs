@@ -23,16 +23,25 @@ pub struct Tty<'a>(pub &'a Path);
 
 impl Tty<'_> {
     fn open(&self) -> Option<File> {
-        OpenOptions::new().read(true).custom_flags(O_NOCTTY | O_NONBLOCK).open(self.0).ok()
+        OpenOptions::new()
+            .read(true)
+            .custom_flags(O_NOCTTY | O_NONBLOCK)
+            .open(self.0)
+            .ok()
     }
 
     pub fn modes(&self) -> Option<Modes> {
         let flags = tcgetattr(self.open()?).ok()?.local_flags;
-        Some(match (flags.contains(LocalFlags::ICANON), flags.contains(LocalFlags::ECHO)) {
-            (true, true) => Modes::Lines,
-            (true, false) => Modes::Password,
-            (false, _) => Modes::Keys,
-        })
+        Some(
+            match (
+                flags.contains(LocalFlags::ICANON),
+                flags.contains(LocalFlags::ECHO),
+            ) {
+                (true, true) => Modes::Lines,
+                (true, false) => Modes::Password,
+                (false, _) => Modes::Keys,
+            },
+        )
     }
 
     /// Whether some process is blocked reading it, on Linux. Such a reader holds a lock, so a non-blocking
@@ -46,6 +55,7 @@ impl Tty<'_> {
     /// eight seconds, and other systems stamp all of it.
     pub fn is_quiet_since(&self, moment: Time) -> bool {
         let unstamped = if cfg!(target_os = "linux") { 7 } else { 0 };
-        fs::metadata(self.0).is_ok_and(|file| Time::from_seconds((file.mtime() | unstamped) + 1).0 + 50 < moment.0)
+        fs::metadata(self.0)
+            .is_ok_and(|file| Time::from_seconds((file.mtime() | unstamped) + 1).0 + 50 < moment.0)
     }
 }

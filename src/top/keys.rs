@@ -24,7 +24,9 @@ impl App {
             }
             (KeyCode::PageUp | KeyCode::PageDown, _) => self.scroll = self.scroll.saturating_sub(5),
             (code, _) if self.mode == Mode::Browse => self.browse(code),
-            (KeyCode::Esc, _) => (self.mode, self.line, self.scroll) = (Mode::Browse, String::new(), 0),
+            (KeyCode::Esc, _) => {
+                (self.mode, self.line, self.scroll) = (Mode::Browse, String::new(), 0)
+            }
             (KeyCode::Enter, _) => self.submit(),
             (KeyCode::Backspace, _) => _ = self.line.pop(),
             (KeyCode::Char(c), _) => self.line.push(c),
@@ -33,18 +35,25 @@ impl App {
     }
 
     fn browse(&mut self, code: KeyCode) {
-        let on_selected =
-            |app: &Self, command: &str| app.selected.iter().for_each(|id| app.say(&format!("/{command} {id}")));
+        let on_selected = |app: &Self, command: &str| {
+            app.selected
+                .iter()
+                .for_each(|id| app.say(&format!("/{command} {id}")))
+        };
         match code {
             KeyCode::Char('q') | KeyCode::Esc => self.quit = true,
             KeyCode::Up | KeyCode::Char('k') => self.step(-1),
             KeyCode::Down | KeyCode::Char('j') => self.step(1),
             KeyCode::Char('y') => self.answer(|_, button| button.tone == Tone::Go),
             KeyCode::Char('n') => self.answer(|_, button| button.tone == Tone::Stop),
-            KeyCode::Char(digit @ '1'..='9') => self.answer(|number, _| digit.to_digit(10) == Some(number)),
+            KeyCode::Char(digit @ '1'..='9') => {
+                self.answer(|number, _| digit.to_digit(10) == Some(number))
+            }
             KeyCode::Char('s') => self.begin_text(),
             KeyCode::Char('o') => self.mode = Mode::Open,
-            KeyCode::Char('/') => (self.mode, self.line, self.scroll) = (Mode::Console, "/".into(), 0),
+            KeyCode::Char('/') => {
+                (self.mode, self.line, self.scroll) = (Mode::Console, "/".into(), 0)
+            }
             KeyCode::Enter => on_selected(self, "focus"),
             KeyCode::Char('x') => on_selected(self, "close"),
             KeyCode::Char('d') => on_selected(self, "disconnect"),
@@ -55,8 +64,14 @@ impl App {
 
     fn step(&mut self, by: isize) {
         let sessions = &self.snapshot.sessions;
-        let at = sessions.iter().position(|session| Some(&session.id) == self.selected.as_ref()).unwrap_or(0);
-        if let Some(session) = at.checked_add_signed(by).and_then(|next| sessions.get(next)) {
+        let at = sessions
+            .iter()
+            .position(|session| Some(&session.id) == self.selected.as_ref())
+            .unwrap_or(0);
+        if let Some(session) = at
+            .checked_add_signed(by)
+            .and_then(|next| sessions.get(next))
+        {
             self.select(Some(session.id.clone()));
         }
     }
@@ -67,12 +82,21 @@ impl App {
 
     fn answer(&mut self, is_wanted: impl Fn(u32, &Button) -> bool) {
         let action = self.read_card().and_then(|card| action_of(card, is_wanted));
-        action.into_iter().for_each(|action| self.chat(move |chat| chat.tap(action)));
+        action
+            .into_iter()
+            .for_each(|action| self.chat(move |chat| chat.tap(action)));
     }
 
     fn begin_text(&mut self) {
-        let of_session = self.selected.clone().map(|id| About { session: Some(id), ..About::default() });
-        self.mode = self.read_card().map(|card| card.about.clone()).or(of_session).map_or(Mode::Browse, Mode::Send);
+        let of_session = self.selected.clone().map(|id| About {
+            session: Some(id),
+            ..About::default()
+        });
+        self.mode = self
+            .read_card()
+            .map(|card| card.about.clone())
+            .or(of_session)
+            .map_or(Mode::Browse, Mode::Send);
     }
 
     fn say(&self, text: &str) {
@@ -82,7 +106,11 @@ impl App {
 
     fn submit(&mut self) {
         let (line, mode) = (std::mem::take(&mut self.line), self.mode.clone());
-        self.mode = if mode == Mode::Console { Mode::Console } else { Mode::Browse };
+        self.mode = if mode == Mode::Console {
+            Mode::Console
+        } else {
+            Mode::Browse
+        };
         let pressed = line
             .trim()
             .parse::<u32>()
@@ -92,14 +120,21 @@ impl App {
             (Mode::Open, place, _) => self.say(&format!("/new {place}")),
             (_, "", _) => {}
             (Mode::Send(about), ..) => {
-                let input = Input { about, ..Input::new(&line) };
+                let input = Input {
+                    about,
+                    ..Input::new(&line)
+                };
                 self.chat(move |chat| {
-                    chat.pass_on(input).unwrap_or_else(|error| chat.surface.post(Post::problem(&error)))
+                    chat.pass_on(input)
+                        .unwrap_or_else(|error| chat.surface.post(Post::problem(&error)))
                 });
             }
             (_, "/quit", _) => self.quit = true,
             (_, "/doctor", _) => self.chat(|chat| {
-                let lines: Vec<String> = doctor::examine(chat.control).iter().map(ToString::to_string).collect();
+                let lines: Vec<String> = doctor::examine(chat.control)
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect();
                 chat.surface.post(Post::new(lines.join("\n")));
             }),
             (.., Some(action)) => {

@@ -100,7 +100,9 @@ pub fn run(control: &Control, colored: bool) -> Result<()> {
     let mut terminal = ManuallyDrop::new(ratatui::try_init().context("cannot use the terminal")?);
     let inputs = app.updates.clone();
     // A read never returns once the terminal has gone, so it must not be what the exit waits for.
-    std::thread::spawn(move || while event::read().is_ok_and(|event| inputs.send(Update::Input(event)).is_ok()) {});
+    std::thread::spawn(move || {
+        while event::read().is_ok_and(|event| inputs.send(Update::Input(event)).is_ok()) {}
+    });
     let mut show = || -> std::io::Result<()> {
         execute!(std::io::stdout(), EnableBracketedPaste)?;
         while !app.quit && !control.is_cancelled() {
@@ -121,18 +123,32 @@ pub fn run(control: &Control, colored: bool) -> Result<()> {
 fn watch(control: &Control, wishes: &Receiver<Option<SessionId>>, updates: &Sender<Update>) {
     let mut wanted = None;
     loop {
-        let (mut survey, problem) =
-            control.list().map_or_else(|error| (Default::default(), Some(error.message)), |survey| (survey, None));
+        let (mut survey, problem) = control.list().map_or_else(
+            |error| (Default::default(), Some(error.message)),
+            |survey| (survey, None),
+        );
         let own = crate::terminal::Processes::default().this();
-        survey
+        survey.sessions.retain(|session| {
+            !session
+                .pane
+                .as_ref()
+                .zip(own.as_ref())
+                .is_some_and(|(pane, own)| own.is_on(&pane.tty))
+        });
+        let selected = survey
             .sessions
-            .retain(|session| !session.pane.as_ref().zip(own.as_ref()).is_some_and(|(pane, own)| own.is_on(&pane.tty)));
-        let selected =
-            survey.sessions.iter().find(|session| Some(&session.id) == wanted.as_ref()).or(survey.sessions.first());
-        let mut requests = control.waiting().into_iter().filter(|request| request.prompt.ask != Ask::Reply);
+            .iter()
+            .find(|session| Some(&session.id) == wanted.as_ref())
+            .or(survey.sessions.first());
+        let mut requests = control
+            .waiting()
+            .into_iter()
+            .filter(|request| request.prompt.ask != Ask::Reply);
         let of = selected.map(|session| session.id.clone());
         let snapshot = Snapshot {
-            screen: selected.and_then(|session| control.peek(session, None).ok()).unwrap_or_default(),
+            screen: selected
+                .and_then(|session| control.peek(session, None).ok())
+                .unwrap_or_default(),
             card: requests
                 .find(|request| request.session.is_none() || request.session == of)
                 .map(|request| cards::open(control, &request, true)),
@@ -144,7 +160,12 @@ fn watch(control: &Control, wishes: &Receiver<Option<SessionId>>, updates: &Send
         if updates.send(Update::Snapshot(Box::new(snapshot))).is_err() {
             return;
         }
-        wanted = wishes.recv_timeout(REFRESH).into_iter().chain(wishes.try_iter()).last().unwrap_or(wanted);
+        wanted = wishes
+            .recv_timeout(REFRESH)
+            .into_iter()
+            .chain(wishes.try_iter())
+            .last()
+            .unwrap_or(wanted);
     }
 }
 
@@ -152,7 +173,12 @@ impl App {
     fn take(&mut self, update: Update) {
         match update {
             Update::Snapshot(snapshot) => {
-                let request = |snapshot: &Snapshot| snapshot.card.as_ref().and_then(|card| card.about.request.clone());
+                let request = |snapshot: &Snapshot| {
+                    snapshot
+                        .card
+                        .as_ref()
+                        .and_then(|card| card.about.request.clone())
+                };
                 if request(&snapshot) != request(&self.snapshot) {
                     (self.card_since, self.scroll) = (Instant::now(), 0);
                 }
@@ -164,29 +190,39 @@ impl App {
             }
             Update::Post(post) => {
                 self.toast = crate::model::text::brief(post.body.text(), 200);
-                let is_brief = post.body.text().lines().count() <= 2 && self.toast.chars().count() <= 70;
+                let is_brief =
+                    post.body.text().lines().count() <= 2 && self.toast.chars().count() <= 70;
                 if self.mode == Mode::Browse && (!post.buttons.is_empty() || !is_brief) {
                     self.mode = Mode::Console;
                 }
-                self.posts.drain(..self.posts.len().saturating_sub(MOST_POSTS));
+                self.posts
+                    .drain(..self.posts.len().saturating_sub(MOST_POSTS));
                 self.posts.push(*post);
                 self.scroll = 0;
             }
             Update::Toast(text) => self.toast = text,
             Update::Input(Event::Key(key)) if key.is_press() => self.press(key),
             // Pasted text must never act as keys.
-            Update::Input(Event::Paste(text)) if self.mode != Mode::Browse => self.line.push_str(&text),
+            Update::Input(Event::Paste(text)) if self.mode != Mode::Browse => {
+                self.line.push_str(&text)
+            }
             Update::Input(_) => {}
         }
     }
 
     fn session(&self) -> Option<&Session> {
-        self.snapshot.sessions.iter().find(|session| Some(&session.id) == self.selected.as_ref())
+        self.snapshot
+            .sessions
+            .iter()
+            .find(|session| Some(&session.id) == self.selected.as_ref())
     }
 
     /// Only a card that belongs with the selection.
     fn card(&self) -> Option<&Post> {
-        self.snapshot.card.as_ref().filter(|_| self.snapshot.of == self.selected)
+        self.snapshot
+            .card
+            .as_ref()
+            .filter(|_| self.snapshot.of == self.selected)
     }
 
     fn select(&mut self, id: Option<SessionId>) {
@@ -196,8 +232,18 @@ impl App {
 
     /// In the background, since a command can take as long as it likes.
     fn chat(&self, act: impl FnOnce(&Chat) + Send + 'static) {
-        let (control, console) =
-            (self.control.reloaded().unwrap_or_else(|_| self.control.clone()), Console(self.updates.clone()));
-        std::thread::spawn(move || act(&Chat { control: &control, surface: &console, vault: None }));
+        let (control, console) = (
+            self.control
+                .reloaded()
+                .unwrap_or_else(|_| self.control.clone()),
+            Console(self.updates.clone()),
+        );
+        std::thread::spawn(move || {
+            act(&Chat {
+                control: &control,
+                surface: &console,
+                vault: None,
+            })
+        });
     }
 }

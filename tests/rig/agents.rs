@@ -9,8 +9,15 @@ use super::{Rig, Running, fixture, until};
 impl Rig {
     /// Points `agent` at a scripted model, and installs its hooks.
     pub fn model(&self, agent: &str) -> Running {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-        let (url, project) = (format!("http://127.0.0.1:{port}"), self.home.join("project").display().to_string());
+        let port = TcpListener::bind("127.0.0.1:0")
+            .unwrap()
+            .local_addr()
+            .unwrap()
+            .port();
+        let (url, project) = (
+            format!("http://127.0.0.1:{port}"),
+            self.home.join("project").display().to_string(),
+        );
         self.write("requests/.keep", "");
         let (script, log) = if agent == "claude" {
             ("claude/mock_model.py", "requests.jsonl")
@@ -32,9 +39,13 @@ impl Rig {
                         .to_string(),
                 );
                 self.set("ANTHROPIC_BASE_URL", url);
-                [("CLAUDE_CODE_OAUTH_TOKEN", "dummy"), ("DISABLE_AUTOUPDATER", "1"), ("CLAUDE_CODE_MAX_RETRIES", "0")]
-                    .iter()
-                    .for_each(|(name, value)| self.set(name, value));
+                [
+                    ("CLAUDE_CODE_OAUTH_TOKEN", "dummy"),
+                    ("DISABLE_AUTOUPDATER", "1"),
+                    ("CLAUDE_CODE_MAX_RETRIES", "0"),
+                ]
+                .iter()
+                .for_each(|(name, value)| self.set(name, value));
             }
             "codex" => {
                 let settings = "model = 'mock'\nmodel_provider = 'mock'\napproval_policy = 'on-request'\nsandbox_mode = 'read-only'\ncheck_for_update_on_startup = false";
@@ -43,13 +54,19 @@ impl Rig {
                 );
                 self.write(
                     ".codex/config.toml",
-                    format!("{settings}\n{provider}\n[projects.'{project}']\ntrust_level = 'trusted'\n"),
+                    format!(
+                        "{settings}\n{provider}\n[projects.'{project}']\ntrust_level = 'trusted'\n"
+                    ),
                 );
             }
             "gemini" => {
-                let general = json!({"enableAutoUpdate": false, "enableAutoUpdateNotification": false});
+                let general =
+                    json!({"enableAutoUpdate": false, "enableAutoUpdateNotification": false});
                 self.write(".gemini/settings.json", json!({"security": {"auth": {"selectedType": "gemini-api-key"}}, "general": general, "privacy": {"usageStatisticsEnabled": false}}).to_string());
-                self.write(".gemini/trustedFolders.json", json!({project: "TRUST_FOLDER"}).to_string());
+                self.write(
+                    ".gemini/trustedFolders.json",
+                    json!({project: "TRUST_FOLDER"}).to_string(),
+                );
                 self.set("GEMINI_API_KEY", "dummy");
                 self.set("GOOGLE_GEMINI_BASE_URL", url);
             }
@@ -67,9 +84,13 @@ impl Rig {
 
     /// A `claude` that only draws the input box. `on_key` and `on_enter` are shell code, and see the text as `$line`.
     pub fn stand_in(&self, on_key: &str, on_enter: &str) {
-        let draw = r#"box() { printf '\e[H\e[2J────\n❯ %s\n────\n' "$line"; }; stty -icanon -echo; box"#;
+        let draw =
+            r#"box() { printf '\e[H\e[2J────\n❯ %s\n────\n' "$line"; }; stty -icanon -echo; box"#;
         let keys = format!("if [ -n \"$c\" ]; then line+=$c; box; {on_key}; else {on_enter}; fi");
-        self.script("claude", &format!("{draw}\nwhile IFS= read -rn1 c; do {keys}; done"));
+        self.script(
+            "claude",
+            &format!("{draw}\nwhile IFS= read -rn1 c; do {keys}; done"),
+        );
     }
 
     /// Starts a line in a shell, as a user would. Returns the pane, and the agent's number.
@@ -78,7 +99,9 @@ impl Rig {
         self.tmux(&["send-keys", "-t", &pane, line, "Enter"]);
         let number = super::within(120, line, || {
             self.sessions().into_iter().find(|session| {
-                session["pane"] == *pane && !session["agent"].is_null() && session["state"] != "unknown"
+                session["pane"] == *pane
+                    && !session["agent"].is_null()
+                    && session["state"] != "unknown"
             })
         })["number"]
             .to_string();

@@ -1,5 +1,9 @@
 //! A machine in a temporary directory: its own home, tmux server, bus and Telegram.
-#![allow(dead_code, unused_imports, reason = "the tests and the benchmark each use a part of it")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the tests and the benchmark each use a part of it"
+)]
 
 mod agents;
 mod http;
@@ -31,17 +35,25 @@ pub fn within<T>(seconds: u64, what: &str, mut probe: impl FnMut() -> Option<T>)
         if let Some(found) = probe() {
             return found;
         }
-        assert!(started.elapsed().as_secs() < seconds, "gave up waiting for {what}");
-        std::thread::sleep((started.elapsed() / 10).clamp(Duration::from_millis(2), Duration::from_millis(100)));
+        assert!(
+            started.elapsed().as_secs() < seconds,
+            "gave up waiting for {what}"
+        );
+        std::thread::sleep(
+            (started.elapsed() / 10).clamp(Duration::from_millis(2), Duration::from_millis(100)),
+        );
     }
 }
 
 pub fn fixture(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures").join(path)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("fixtures")
+        .join(path)
 }
 
 pub fn payload(name: &str) -> Value {
-    serde_json::from_slice(&fs::read(fixture(&format!("claude/payloads/{name}.json"))).unwrap()).unwrap()
+    serde_json::from_slice(&fs::read(fixture(&format!("claude/payloads/{name}.json"))).unwrap())
+        .unwrap()
 }
 
 /// A child that ends with its test.
@@ -83,8 +95,16 @@ impl Running {
 
     pub fn output(mut self) -> Done {
         let output = self.0.take().unwrap().wait_with_output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim_end_matches('\n').to_owned();
-        Done { code: output.status.code().unwrap_or(-1), out: text(&output.stdout), err: text(&output.stderr) }
+        let text = |bytes: &[u8]| {
+            String::from_utf8_lossy(bytes)
+                .trim_end_matches('\n')
+                .to_owned()
+        };
+        Done {
+            code: output.status.code().unwrap_or(-1),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
     }
 }
 
@@ -106,12 +126,20 @@ impl Done {
 
     #[track_caller]
     pub fn lines(self) -> Vec<Value> {
-        self.ok().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        self.ok()
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 }
 
 pub fn start(command: &mut Command, input: &[u8]) -> Running {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let _ = child.stdin.take().unwrap().write_all(input);
     Running(Some(child))
 }
@@ -125,22 +153,45 @@ pub struct Rig {
 
 impl Rig {
     pub fn new() -> Self {
-        let directory = tempfile::Builder::new().prefix("ac").tempdir_in("/var/tmp").unwrap();
+        let directory = tempfile::Builder::new()
+            .prefix("ac")
+            .tempdir_in("/var/tmp")
+            .unwrap();
         let home = directory.path().canonicalize().unwrap();
         let binaries = Path::new(env!("CARGO_BIN_EXE_ac-hook")).parent().unwrap();
         let at = |path: &str| home.join(path).display().to_string();
         let environment = [
             ("HOME", home.display().to_string()),
-            ("PATH", format!("{}:{}:{}", at("bin"), binaries.display(), std::env::var("PATH").unwrap())),
+            (
+                "PATH",
+                format!(
+                    "{}:{}:{}",
+                    at("bin"),
+                    binaries.display(),
+                    std::env::var("PATH").unwrap()
+                ),
+            ),
             ("TMUX_TMPDIR", home.display().to_string()),
             ("XDG_RUNTIME_DIR", at("run")),
-            ("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", at("run/bus"))),
+            (
+                "DBUS_SESSION_BUS_ADDRESS",
+                format!("unix:path={}", at("run/bus")),
+            ),
             ("LANG", "C.UTF-8".into()),
             ("TZ", "UTC".into()),
             ("SHELL", "/bin/bash".into()),
         ];
-        let environment = RefCell::new(environment.map(|(name, value)| (name.to_owned(), value)).to_vec());
-        let rig = Self { home, phone: Phone::start(), environment, _directory: directory };
+        let environment = RefCell::new(
+            environment
+                .map(|(name, value)| (name.to_owned(), value))
+                .to_vec(),
+        );
+        let rig = Self {
+            home,
+            phone: Phone::start(),
+            environment,
+            _directory: directory,
+        };
         rig.write(".tmux.conf", "set -g default-command 'exec bash'\n");
         rig.write(".bashrc", "PS1='\\W$ '\n");
         rig.write(".zshrc", "");
@@ -152,7 +203,9 @@ impl Rig {
     }
 
     pub fn set(&self, name: &str, value: impl ToString) {
-        self.environment.borrow_mut().push((name.into(), value.to_string()));
+        self.environment
+            .borrow_mut()
+            .push((name.into(), value.to_string()));
     }
 
     pub fn write(&self, path: &str, text: impl AsRef<[u8]>) {
@@ -171,16 +224,26 @@ impl Rig {
 
     pub fn script(&self, name: &str, body: &str) {
         self.write(&format!("bin/{name}"), format!("#!/bin/bash\n{body}\n"));
-        fs::set_permissions(self.home.join("bin").join(name), fs::Permissions::from_mode(0o755)).unwrap();
+        fs::set_permissions(
+            self.home.join("bin").join(name),
+            fs::Permissions::from_mode(0o755),
+        )
+        .unwrap();
     }
 
     /// `more` starts inside the `telegram` table.
     pub fn configure(&self, more: &str) {
-        let chats =
-            if more.contains("allowed_chat_ids") { String::new() } else { format!("allowed_chat_ids = [{OWNER}]\n") };
+        let chats = if more.contains("allowed_chat_ids") {
+            String::new()
+        } else {
+            format!("allowed_chat_ids = [{OWNER}]\n")
+        };
         self.write(
             ".config/ac-tools/config.toml",
-            format!("[telegram]\n{chats}api_url = \"{}\"\n{more}", self.phone.url),
+            format!(
+                "[telegram]\n{chats}api_url = \"{}\"\n{more}",
+                self.phone.url
+            ),
         );
     }
 
@@ -214,7 +277,9 @@ impl Rig {
     }
 
     pub fn await_online(&self) {
-        until("ac-poll", || (self.run(&["ac-ctl", "status", "--json"]).lines()[0]["in_touch"] == true).then_some(()));
+        until("ac-poll", || {
+            (self.run(&["ac-ctl", "status", "--json"]).lines()[0]["in_touch"] == true).then_some(())
+        });
     }
 
     pub fn away(&self) {
@@ -227,7 +292,11 @@ impl Rig {
     }
 
     pub fn hook(&self, agent: &Running, payload: &Value) -> Running {
-        start(self.command(&["ac-hook"]).env("CLAUDE_PID", agent.pid().to_string()), payload.to_string().as_bytes())
+        start(
+            self.command(&["ac-hook"])
+                .env("CLAUDE_PID", agent.pid().to_string()),
+            payload.to_string().as_bytes(),
+        )
     }
 
     pub fn sessions(&self) -> Vec<Value> {
@@ -241,7 +310,10 @@ impl Rig {
     /// The id of the one request that waits.
     #[track_caller]
     pub fn request(&self) -> String {
-        until("a request", || self.requests().pop())["id"].as_str().unwrap().to_owned()
+        until("a request", || self.requests().pop())["id"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     pub fn tmux(&self, words: &[&str]) -> String {
@@ -250,18 +322,35 @@ impl Rig {
 
     /// Runs a line in a new pane, and returns the pane's id.
     pub fn pane(&self, line: &str) -> String {
-        self.tmux(&["new-session", "-d", "-x", "100", "-y", "40", "-P", "-F", "#{pane_id}", line])
+        self.tmux(&[
+            "new-session",
+            "-d",
+            "-x",
+            "100",
+            "-y",
+            "40",
+            "-P",
+            "-F",
+            "#{pane_id}",
+            line,
+        ])
     }
 
     pub fn shell(&self, shell: &str) -> String {
         let pane = self.pane(&format!("exec {shell}"));
         self.await_state(&pane, "prompt");
-        until("a prompt", || self.screen(&pane).ends_with(['$', '#', '%', '>']).then_some(()));
+        until("a prompt", || {
+            self.screen(&pane)
+                .ends_with(['$', '#', '%', '>'])
+                .then_some(())
+        });
         pane
     }
 
     pub fn screen(&self, pane: &str) -> String {
-        self.tmux(&["capture-pane", "-p", "-t", pane]).trim_end().to_owned()
+        self.tmux(&["capture-pane", "-p", "-t", pane])
+            .trim_end()
+            .to_owned()
     }
 
     #[track_caller]
@@ -272,16 +361,18 @@ impl Rig {
     #[track_caller]
     pub fn await_state(&self, pane: &str, state: &str) -> Value {
         until(state, || {
-            self.sessions()
-                .into_iter()
-                .find(|session| session["pane"] == pane && state.split('|').any(|state| session["state"] == state))
+            self.sessions().into_iter().find(|session| {
+                session["pane"] == pane && state.split('|').any(|state| session["state"] == state)
+            })
         })
     }
 
     /// Attaches a terminal to the pane's window, and returns the pane in which a person would type for it.
     pub fn attach(&self, pane: &str) -> String {
         let desk = self.pane(&format!("TMUX= exec tmux attach -t {pane}"));
-        until("the client", || (!self.tmux(&["list-clients"]).is_empty()).then_some(()));
+        until("the client", || {
+            (!self.tmux(&["list-clients"]).is_empty()).then_some(())
+        });
         desk
     }
 
@@ -294,11 +385,19 @@ impl Rig {
 impl Drop for Rig {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            let panes = self.run(&["tmux", "list-panes", "-a", "-F", "#{pane_id}"]).out;
+            let panes = self
+                .run(&["tmux", "list-panes", "-a", "-F", "#{pane_id}"])
+                .out;
             panes.lines().for_each(|pane| {
-                eprintln!("--- {pane}\n{}", self.run(&["tmux", "capture-pane", "-p", "-t", pane]).out)
+                eprintln!(
+                    "--- {pane}\n{}",
+                    self.run(&["tmux", "capture-pane", "-p", "-t", pane]).out
+                )
             });
-            eprintln!("--- log\n{}\n--- chat", self.run(&["ac-ctl", "log", "-n", "15"]).out);
+            eprintln!(
+                "--- log\n{}\n--- chat",
+                self.run(&["ac-ctl", "log", "-n", "15"]).out
+            );
             self.phone
                 .messages()
                 .iter()
@@ -308,7 +407,16 @@ impl Drop for Rig {
                 .for_each(|sent| eprintln!("{:.500} {:?}", sent.text, sent.labels()));
         }
         self.run(&["tmux", "kill-server"]);
-        self.run(&["tmux", "-S", &self.home.join("iterm.sock").to_string_lossy(), "kill-server"]);
-        assert!(std::thread::panicking() || self.phone.violations().is_empty(), "{:?}", self.phone.violations());
+        self.run(&[
+            "tmux",
+            "-S",
+            &self.home.join("iterm.sock").to_string_lossy(),
+            "kill-server",
+        ]);
+        assert!(
+            std::thread::panicking() || self.phone.violations().is_empty(),
+            "{:?}",
+            self.phone.violations()
+        );
     }
 }

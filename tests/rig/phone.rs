@@ -44,7 +44,10 @@ impl Sent {
     }
 
     pub fn labels(&self) -> Vec<&str> {
-        self.buttons().iter().map(|button| button["text"].as_str().unwrap()).collect()
+        self.buttons()
+            .iter()
+            .map(|button| button["text"].as_str().unwrap())
+            .collect()
     }
 
     pub fn is_loud(&self) -> bool {
@@ -97,7 +100,10 @@ fn now() -> u64 {
 impl Phone {
     pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let phone = Self { url: format!("http://{}", listener.local_addr().unwrap()), world: Arc::default() };
+        let phone = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            world: Arc::default(),
+        };
         let server = phone.clone();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -121,7 +127,12 @@ impl Phone {
     }
 
     pub fn calls(&self, method: &str) -> Vec<Value> {
-        self.world().calls.iter().filter(|(name, _)| name == method).map(|(_, fields)| fields.clone()).collect()
+        self.world()
+            .calls
+            .iter()
+            .filter(|(name, _)| name == method)
+            .map(|(_, fields)| fields.clone())
+            .collect()
     }
 
     /// The messages with this text, other than the board.
@@ -137,8 +148,12 @@ impl Phone {
     /// The first message after the one with that id, other than the board and `ac-ask`'s notes.
     #[track_caller]
     pub fn after(&self, id: i64) -> Sent {
-        let is_reply = |sent: &&Sent| sent.id > id && !sent.text.contains("last contact") && !sent.text.contains('📣');
-        super::until("a reply", || self.world().messages.iter().find(is_reply).cloned())
+        let is_reply = |sent: &&Sent| {
+            sent.id > id && !sent.text.contains("last contact") && !sent.text.contains('📣')
+        };
+        super::until("a reply", || {
+            self.world().messages.iter().find(is_reply).cloned()
+        })
     }
 
     #[track_caller]
@@ -150,13 +165,17 @@ impl Phone {
     #[track_caller]
     pub fn card(&self, text: &str, label: &str) -> Sent {
         super::until(&format!("{text} [{label}]"), || {
-            self.with(text).into_iter().rfind(|sent| sent.labels().iter().any(|own| own.contains(label)))
+            self.with(text)
+                .into_iter()
+                .rfind(|sent| sent.labels().iter().any(|own| own.contains(label)))
         })
     }
 
     #[track_caller]
     pub fn becomes(&self, card: &Sent, text: &str) -> Sent {
-        super::until(text, || self.with(text).into_iter().find(|sent| sent.id == card.id))
+        super::until(text, || {
+            self.with(text).into_iter().find(|sent| sent.id == card.id)
+        })
     }
 
     fn push(&self, kind: &str, mut body: Value) -> i64 {
@@ -177,7 +196,10 @@ impl Phone {
     /// A message from the owner's private chat, with any field replaced. Returns its id.
     pub fn send(&self, kind: &str, fields: Value) -> i64 {
         let mut message = json!({"date": now(), "chat": chat(OWNER), "from": user(OWNER)});
-        message.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+        message
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
         self.push(kind, message)
     }
 
@@ -197,12 +219,16 @@ impl Phone {
     #[track_caller]
     pub fn tap_as(&self, from: i64, card: &Sent, label: &str) -> i64 {
         let labels = card.labels();
-        let at =
-            labels.iter().position(|own| *own == label).or_else(|| labels.iter().position(|own| own.contains(label)));
+        let at = labels
+            .iter()
+            .position(|own| *own == label)
+            .or_else(|| labels.iter().position(|own| own.contains(label)));
         let data = &card.buttons()[at.unwrap_or_else(|| panic!("no {label} in {labels:?}"))]["callback_data"];
-        let message =
-            json!({"message_id": card.id, "date": now(), "chat": chat(card.fields["chat_id"].as_i64().unwrap())});
-        self.push("callback_query", json!({"from": user(from), "chat_instance": "1", "message": message, "data": data}))
+        let message = json!({"message_id": card.id, "date": now(), "chat": chat(card.fields["chat_id"].as_i64().unwrap())});
+        self.push(
+            "callback_query",
+            json!({"from": user(from), "chat_instance": "1", "message": message, "data": data}),
+        )
     }
 
     /// Taps, and returns what the bot says to that.
@@ -210,7 +236,9 @@ impl Phone {
     pub fn tap(&self, card: &Sent, label: &str) -> String {
         let id = self.tap_as(OWNER, card, label).to_string();
         let answer = super::until("the tap's answer", || {
-            self.calls("answerCallbackQuery").into_iter().find(|call| call["callback_query_id"] == *id)
+            self.calls("answerCallbackQuery")
+                .into_iter()
+                .find(|call| call["callback_query_id"] == *id)
         });
         answer["text"].as_str().unwrap_or_default().to_owned()
     }

@@ -19,7 +19,12 @@ pub fn allow_and_deny(rig: &Rig, pane: &str, number: &str) {
     rig.await_state(pane, "done|idle");
     assert!(
         !rig.has("project/denied")
-            && phone.with("touch denied").iter().filter(|sent| sent.text.contains('🔐')).count() == 1
+            && phone
+                .with("touch denied")
+                .iter()
+                .filter(|sent| sent.text.contains('🔐'))
+                .count()
+                == 1
     );
 }
 
@@ -27,7 +32,12 @@ fn ask_and_stop(rig: &Rig, pane: &str, number: &str) {
     let phone = &rig.phone;
     phone.say(&format!("/run {number} ASK"));
     phone.tap(&phone.card("Which database", "SQLite"), "SQLite");
-    until("the answer", || phone.with("Tool result").into_iter().find(|sent| sent.text.contains("SQLite")));
+    until("the answer", || {
+        phone
+            .with("Tool result")
+            .into_iter()
+            .find(|sent| sent.text.contains("SQLite"))
+    });
     rig.await_state(pane, "done");
     rig.run(&["ac-send", number, "SLOW 300"]).ok();
     until("work", || rig.screen(pane).contains("esc ").then_some(()));
@@ -37,9 +47,12 @@ fn ask_and_stop(rig: &Rig, pane: &str, number: &str) {
 }
 
 fn resumes_once(rig: &Rig, number: &str, seconds: u32) {
-    rig.run(&["ac-send", number, &format!("LIMIT {seconds}")]).ok();
+    rig.run(&["ac-send", number, &format!("LIMIT {seconds}")])
+        .ok();
     rig.phone.card("usage limit", "Cancel the resume");
-    within(600, "the resume", || rig.phone.with("usage limit has reset").pop());
+    within(600, "the resume", || {
+        rig.phone.with("usage limit has reset").pop()
+    });
     rig.phone.sees("\n\nOK.");
     rig.phone.sees("limit is over");
     assert_eq!(rig.phone.with("usage limit has reset").len(), 1);
@@ -48,7 +61,10 @@ fn resumes_once(rig: &Rig, number: &str, seconds: u32) {
 /// Its review of new hooks is a menu like any other.
 fn codex(rig: &Rig, line: &str) -> (String, String) {
     let (pane, number) = rig.launch(line);
-    rig.phone.tap(&rig.phone.card("Hooks need review", "Trust all"), "Trust all");
+    rig.phone.tap(
+        &rig.phone.card("Hooks need review", "Trust all"),
+        "Trust all",
+    );
     rig.await_state(&pane, "idle");
     (pane, number)
 }
@@ -73,7 +89,8 @@ fn codex_sessions_on_one_server_are_never_mixed() {
     let sessions = [codex(&rig, "codex"), rig.launch("codex")];
     rig.away();
     for (_, number) in sessions.iter().rev() {
-        rig.run(&["ac-send", number, &format!("BASH: touch file{number}")]).ok();
+        rig.run(&["ac-send", number, &format!("BASH: touch file{number}")])
+            .ok();
     }
     for (pane, number) in &sessions {
         let card = rig.phone.card(&format!("touch file{number}"), "Allow");
@@ -86,13 +103,39 @@ fn codex_sessions_on_one_server_are_never_mixed() {
 
     // With the same words in two new panes, neither conversation can be placed.
     let twins = [rig.launch("codex"), rig.launch("codex")];
-    twins.iter().for_each(|(_, number)| _ = rig.run(&["ac-send", number, "--no-enter", "SLOW 3"]).ok());
-    rig.tmux(&["send-keys", "-t", &twins[0].0, "Enter", ";", "send-keys", "-t", &twins[1].0, "Enter"]);
-    let is_apart = |session: &serde_json::Value| session["pane"].is_null() && session["state"] == "done";
-    let apart = until("a session with no pane", || rig.sessions().into_iter().find(is_apart));
-    rig.run(&["ac-send", apart["id"].as_str().unwrap(), "SAY: by the queue"]).ok();
+    twins
+        .iter()
+        .for_each(|(_, number)| _ = rig.run(&["ac-send", number, "--no-enter", "SLOW 3"]).ok());
+    rig.tmux(&[
+        "send-keys",
+        "-t",
+        &twins[0].0,
+        "Enter",
+        ";",
+        "send-keys",
+        "-t",
+        &twins[1].0,
+        "Enter",
+    ]);
+    let is_apart =
+        |session: &serde_json::Value| session["pane"].is_null() && session["state"] == "done";
+    let apart = until("a session with no pane", || {
+        rig.sessions().into_iter().find(is_apart)
+    });
+    rig.run(&[
+        "ac-send",
+        apart["id"].as_str().unwrap(),
+        "SAY: by the queue",
+    ])
+    .ok();
     rig.phone.sees("\n\nby the queue");
-    assert_eq!(twins.iter().filter(|(pane, _)| rig.screen(pane).contains("by the queue")).count(), 1);
+    assert_eq!(
+        twins
+            .iter()
+            .filter(|(pane, _)| rig.screen(pane).contains("by the queue"))
+            .count(),
+        1
+    );
     rig.run(&["codex", "app-server", "daemon", "stop"]);
 }
 
@@ -101,8 +144,19 @@ fn codex_sessions_on_one_server_are_never_mixed() {
 fn a_first_prompt_waits_out_the_start_of_codex() {
     let rig = Rig::new();
     let (_model, _poll) = (rig.model("codex"), rig.poll());
-    rig.run(&["ac-tab", "new", "--template", "codex", "--prompt", "SAY: first"]).ok();
-    rig.phone.tap(&rig.phone.card("Hooks need review", "Trust all"), "Trust all");
+    rig.run(&[
+        "ac-tab",
+        "new",
+        "--template",
+        "codex",
+        "--prompt",
+        "SAY: first",
+    ])
+    .ok();
+    rig.phone.tap(
+        &rig.phone.card("Hooks need review", "Trust all"),
+        "Trust all",
+    );
     rig.phone.sees("\n\nfirst");
     rig.run(&["codex", "app-server", "daemon", "stop"]);
 }
@@ -126,15 +180,24 @@ fn gemini_goes_through_the_loop() {
     allow_and_deny(&rig, &pane, &number);
     rig.run(&["ac-send", &number, "SLOW 4"]).ok();
     rig.await_screen(&pane, "esc to cancel");
-    assert_eq!(rig.run(&["ac-send", &number, "SAY: afterwards"]).ok(), "queued");
+    assert_eq!(
+        rig.run(&["ac-send", &number, "SAY: afterwards"]).ok(),
+        "queued"
+    );
     rig.phone.sees("\n\nafterwards");
     ask_and_stop(&rig, &pane, &number);
 
-    rig.run(&["ac-ctl", "config", "set", "answers.auto_approve", "all"]).ok();
+    rig.run(&["ac-ctl", "config", "set", "answers.auto_approve", "all"])
+        .ok();
     rig.away();
     rig.run(&["ac-send", &number, "BASH: touch automatic"]).ok();
     rig.await_file("project/automatic");
-    assert!(rig.phone.with("touch automatic").iter().all(|sent| !sent.text.contains('🔐')));
+    assert!(
+        rig.phone
+            .with("touch automatic")
+            .iter()
+            .all(|sent| !sent.text.contains('🔐'))
+    );
 }
 
 #[test]
@@ -157,17 +220,24 @@ fn a_declared_agent_is_watched_and_answered_by_its_keys() {
     rig.phone.tap(&rig.phone.card("Apply?", "Allow"), "Allow");
     rig.await_file("project/y");
     rig.run(&["ac-send", &number, "ask"]).ok();
-    let again = until("a second card", || rig.phone.with("Apply?").into_iter().nth(1));
+    let again = until("a second card", || {
+        rig.phone.with("Apply?").into_iter().nth(1)
+    });
     rig.phone.say(&format!("/keys {number} n enter"));
     rig.phone.becomes(&again, "Answered with keys");
     rig.await_file("project/n");
     rig.tmux(&["send-keys", "-t", &pane, "half"]);
     rig.await_screen(&pane, "> half");
-    assert!(rig.run(&["ac-send", &number, "whole"]).err.contains("draft"));
+    assert!(
+        rig.run(&["ac-send", &number, "whole"])
+            .err
+            .contains("draft")
+    );
     rig.tmux(&["send-keys", "-t", &pane, "C-u"]);
     rig.await_state(&pane, "done|idle");
     rig.run(&["ac-send", &number, "spin"]).ok();
-    rig.phone.tap(&rig.phone.card("nothing has changed", "Enter"), "Enter");
+    rig.phone
+        .tap(&rig.phone.card("nothing has changed", "Enter"), "Enter");
     rig.await_state(&pane, "done|idle");
     rig.run(&["ac-send", &number, "token=abcdef123456"]).ok();
     rig.phone.sees("waiting for you");
@@ -181,11 +251,15 @@ fn gemini_with_no_hooks_is_trusted_only_by_a_tap_and_takes_any_answer() {
     let (_model, _poll, phone) = (rig.model("gemini"), rig.poll(), &rig.phone);
     rig.run(&["ac-ctl", "hooks", "uninstall", "gemini"]).ok();
     rig.write(".gemini/trustedFolders.json", "{}");
-    let id = rig.run(&["ac-tab", "new", "--template", "gemini", "--prompt", "1"]).ok();
+    let id = rig
+        .run(&["ac-tab", "new", "--template", "gemini", "--prompt", "1"])
+        .ok();
     let trust = phone.card("trust the files", "Trust folder");
     assert_eq!(rig.read(".gemini/trustedFolders.json"), "{}");
     phone.tap(&trust, "Trust folder");
-    within(120, "the first turn", || phone.with("It has finished").pop());
+    within(120, "the first turn", || {
+        phone.with("It has finished").pop()
+    });
 
     rig.tmux(&["resize-window", "-x", "100", "-y", "40"]);
     rig.run(&["ac-send", &id, "ASK"]).ok();

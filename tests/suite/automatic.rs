@@ -19,7 +19,13 @@ fn approval_covers_only_its_level() {
         let mut request = request.clone();
         request["cwd"] = json!(project);
         let mut hook = rig.hook(&agent, &request);
-        until("a verdict", || if hook.is_running() { rig.requests().pop().map(|_| false) } else { Some(true) })
+        until("a verdict", || {
+            if hook.is_running() {
+                rig.requests().pop().map(|_| false)
+            } else {
+                Some(true)
+            }
+        })
     };
     // With whether `safe` and `all` allow it.
     let cases = [
@@ -33,11 +39,19 @@ fn approval_covers_only_its_level() {
         (write(".claude/settings.json"), false, false),
         (write("../.config/ac-tools/config.toml"), false, false),
         (bash("git push --force"), false, false),
-        (bash("python3 -c \"print(open('.env').read())\""), false, false),
+        (
+            bash("python3 -c \"print(open('.env').read())\""),
+            false,
+            false,
+        ),
         (bash("claude mcp add x -- y"), false, false),
         (bash("ls  deploy"), false, false),
         (payload("permission-request-exit-plan-mode"), false, false),
-        (payload("permission-request-ask-user-question-single"), false, false),
+        (
+            payload("permission-request-ask-user-question-single"),
+            false,
+            false,
+        ),
     ];
     rig.configure("[answers]\nauto_approve = 'all'\n");
     assert!(!is_allowed(&cases[0].0), "never while present");
@@ -66,7 +80,13 @@ fn an_agent_gains_no_approval_by_changing_directory() {
         let mut request = bash(line);
         request["cwd"] = json!(rig.home.join(folder));
         let mut hook = rig.hook(&agent, &request);
-        until("a verdict", || if hook.is_running() { rig.requests().pop().map(|_| false) } else { Some(true) })
+        until("a verdict", || {
+            if hook.is_running() {
+                rig.requests().pop().map(|_| false)
+            } else {
+                Some(true)
+            }
+        })
     };
     assert!(is_allowed("project", "ls"));
     assert!(!is_allowed("other", "ls") && !is_allowed("other", "make"));
@@ -77,11 +97,20 @@ fn opencodes_step_outside_is_judged_as_its_command_and_never_automatic() {
     let rig = Rig::new();
     rig.configure("[answers]\nauto_approve = 'all'\n");
     rig.away();
-    let (_poll, about) = (rig.poll(), json!({"id": "1", "permission": "external_directory", "patterns": ["/srv/*"]}));
-    for (command, shown) in [("make there", "outside the project"), (crate::typing::HELD, "⛔")] {
+    let (_poll, about) = (
+        rig.poll(),
+        json!({"id": "1", "permission": "external_directory", "patterns": ["/srv/*"]}),
+    );
+    for (command, shown) in [
+        ("make there", "outside the project"),
+        (crate::typing::HELD, "⛔"),
+    ] {
         let mut event = json!({"type": "permission.asked", "cwd": rig.home.join("project"), "properties": about});
         event["properties"]["metadata"] = json!({"command": command});
-        let _hook = start(&mut rig.command(&["ac-hook", "opencode"]), event.to_string().as_bytes());
+        let _hook = start(
+            &mut rig.command(&["ac-hook", "opencode"]),
+            event.to_string().as_bytes(),
+        );
         assert!(rig.phone.card(command, "Allow").text.contains(shown));
     }
 }
@@ -90,14 +119,25 @@ fn opencodes_step_outside_is_judged_as_its_command_and_never_automatic() {
 fn it_continues_three_times_and_keeps_the_machine_awake() {
     let rig = Rig::new();
     // Every turn ends with the same question.
-    rig.write("stop.json", stop("Part done. Shall I continue?").to_string());
-    rig.stand_in(":", "echo $line >> ~/prompts; line=; box; ac-hook < ~/stop.json");
+    rig.write(
+        "stop.json",
+        stop("Part done. Shall I continue?").to_string(),
+    );
+    rig.stand_in(
+        ":",
+        "echo $line >> ~/prompts; line=; box; ac-hook < ~/stop.json",
+    );
     let poll = rig.poll();
     let (_, number) = rig.launch("claude");
     rig.away();
     rig.await_file("awake");
     rig.run(&["ac-send", &number, "start"]).ok();
-    until("a question for the owner", || rig.phone.with("Shall I continue").into_iter().find(|sent| sent.is_loud()));
+    until("a question for the owner", || {
+        rig.phone
+            .with("Shall I continue")
+            .into_iter()
+            .find(|sent| sent.is_loud())
+    });
     assert_eq!(rig.read("prompts"), "start\ncontinue\ncontinue\ncontinue\n");
     assert!(!rig.phone.sees("Automatically sent").is_loud());
     drop(poll);
@@ -109,9 +149,15 @@ fn a_failed_anchor_is_reported() {
     let rig = Rig::new();
     rig.script("claude", "echo not logged in >&2; exit 1");
     let _poll = rig.poll();
-    assert!(rig.run(&["ac-anchor", "--dry-run"]).ok().contains("would ping haiku"));
+    assert!(
+        rig.run(&["ac-anchor", "--dry-run"])
+            .ok()
+            .contains("would ping haiku")
+    );
     assert_eq!(rig.run(&["ac-anchor"]).code, 1);
     rig.phone.sees("not logged in");
-    rig.hook(&rig.agent(), &payload("user-prompt-submit")).finish().ok();
+    rig.hook(&rig.agent(), &payload("user-prompt-submit"))
+        .finish()
+        .ok();
     assert!(rig.run(&["ac-anchor"]).ok().contains("Skipped"));
 }

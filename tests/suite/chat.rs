@@ -14,21 +14,39 @@ fn a_shell_is_a_dialogue() {
     let rig = Rig::new();
     let (pane, _poll, phone) = (rig.shell("bash"), rig.poll(), &rig.phone);
     phone.say("/run 1 printf ‘%s\\n’ —force “a b”");
-    assert!(phone.sees("--force\na b").text.contains("#1 project · pts/"));
+    assert!(
+        phone
+            .sees("--force\na b")
+            .text
+            .contains("#1 project · pts/")
+    );
     phone.say("/run 1 read -p 'name? ' name; echo hi $name");
     phone.reply(&phone.sees("waiting for input"), "Ada");
     phone.sees("hi Ada");
     phone.say("/run 1 read -sp Password: x");
     phone.reply(&phone.sees("\nPassword:"), "hunter2");
-    assert!(phone.sees("not end-to-end").text.contains("deleted") && phone.calls("deleteMessage").len() == 1);
+    assert!(
+        phone.sees("not end-to-end").text.contains("deleted")
+            && phone.calls("deleteMessage").len() == 1
+    );
     phone.say("/stop 1");
     rig.await_state(&pane, "prompt");
 
     phone.say("touch picked");
-    phone.send("message", json!({"text": "/run 1 touch old", "date": 1_700_000_000}));
+    phone.send(
+        "message",
+        json!({"text": "/run 1 touch old", "date": 1_700_000_000}),
+    );
     phone.send("message", json!({"text": "/run 1 touch forwarded", "forward_origin": {"type": "hidden_user", "date": 1, "sender_user_name": "x"}}));
-    let (old, _) = (phone.card("touch old", "Send it"), phone.card("touch forwarded", "Send it"));
-    assert!(["picked", "old", "forwarded"].iter().all(|name| !rig.has(&format!("project/{name}"))));
+    let (old, _) = (
+        phone.card("touch old", "Send it"),
+        phone.card("touch forwarded", "Send it"),
+    );
+    assert!(
+        ["picked", "old", "forwarded"]
+            .iter()
+            .all(|name| !rig.has(&format!("project/{name}")))
+    );
     phone.tap(&phone.card("touch picked", "#1"), "#1");
     phone.sees("$ touch picked");
     phone.tap(&old, "Send it");
@@ -43,7 +61,12 @@ fn a_shell_is_a_dialogue() {
     phone.sees("Away is on");
     phone.say("/screen 1");
     phone.tap(&phone.card("joined", "Picture"), "Picture");
-    assert!(until("a picture", || phone.calls("sendPhoto").pop())["photo"].as_str().unwrap().contains("PNG"));
+    assert!(
+        until("a picture", || phone.calls("sendPhoto").pop())["photo"]
+            .as_str()
+            .unwrap()
+            .contains("PNG")
+    );
 }
 
 #[test]
@@ -58,10 +81,17 @@ fn a_held_command_takes_a_tap_or_the_passphrase() {
     phone.sees("not found");
     phone.say("/run 1 mk\\");
     phone.reply(&phone.sees("waiting for input"), &HELD[2..]);
-    phone.tap(&phone.card("middle of a command", "Send anyway"), "Send anyway");
+    phone.tap(
+        &phone.card("middle of a command", "Send anyway"),
+        "Send anyway",
+    );
     phone.card("mk\\", "Go ahead");
 
-    for (said, next) in [("/passphrase", "Send the new"), ("open sesame", "once more"), ("open sesame", "is set")] {
+    for (said, next) in [
+        ("/passphrase", "Send the new"),
+        ("open sesame", "once more"),
+        ("open sesame", "is set"),
+    ] {
         phone.say(said);
         phone.sees(next);
     }
@@ -69,14 +99,22 @@ fn a_held_command_takes_a_tap_or_the_passphrase() {
     let older = phone.sees("older");
     let mut hook = rig.hook(&agent, &bash(HELD));
     phone.tap(&phone.card("Wants to run", "Allow"), "Allow");
-    until("a second request", || (phone.with("Send the passphrase").len() == 2).then_some(()));
+    until("a second request", || {
+        (phone.with("Send the passphrase").len() == 2).then_some(())
+    });
     phone.reply(&older, "open sesame");
     phone.sees("has replaced that one");
     phone.say("wrong guess");
     phone.sees("Wrong passphrase");
     assert!(hook.is_running());
     phone.say("open sesame");
-    assert_eq!((decision(hook)["behavior"].as_str(), phone.calls("deleteMessage").len()), (Some("allow"), 5));
+    assert_eq!(
+        (
+            decision(hook)["behavior"].as_str(),
+            phone.calls("deleteMessage").len()
+        ),
+        (Some("allow"), 5)
+    );
 
     phone.say("/settings");
     let settings = phone.card("Settings", "Approve: all");
@@ -84,11 +122,16 @@ fn a_held_command_takes_a_tap_or_the_passphrase() {
     phone.sees("nobody looking");
     phone.tap(&settings, "50 lines");
     phone.card("Settings", "☑ 50 lines");
-    assert!(!rig.read(".config/ac-tools/config.toml").contains("auto_approve"));
+    assert!(
+        !rig.read(".config/ac-tools/config.toml")
+            .contains("auto_approve")
+    );
 }
 
 fn in_group(rig: &Rig) {
-    rig.configure(&format!("allowed_chat_ids = [{GROUP}]\nallowed_user_ids = [{OWNER}]\n"));
+    rig.configure(&format!(
+        "allowed_chat_ids = [{GROUP}]\nallowed_user_ids = [{OWNER}]\n"
+    ));
 }
 
 #[test]
@@ -104,12 +147,19 @@ fn topics_are_made_remade_and_followed() {
     assert!(topic.is_i64() && topic_of("second") == topic);
     phone.say_in(GROUP, 7, Some(&topic), "/away on");
     phone.say_in(GROUP, OWNER, Some(&topic), "carry on");
-    assert_eq!(phone.sees("nor an inbox").fields["message_thread_id"], topic, "it went to the topic's agent");
+    assert_eq!(
+        phone.sees("nor an inbox").fields["message_thread_id"],
+        topic,
+        "it went to the topic's agent"
+    );
     phone.world().topics.clear();
     assert!(topic_of("third").as_i64() > topic.as_i64());
     phone.world().moved_to = Some(-2002);
     topic_of("fourth");
-    assert!(rig.read(".config/ac-tools/config.toml").contains("[-2002]") && rig.run(&["ac-ctl", "away"]).ok() == "off");
+    assert!(
+        rig.read(".config/ac-tools/config.toml").contains("[-2002]")
+            && rig.run(&["ac-ctl", "away"]).ok() == "off"
+    );
     assert!(!phone.calls("pinChatMessage").is_empty());
 }
 
@@ -119,11 +169,15 @@ fn a_card_overtakes_twenty_answers_and_none_is_lost() {
     let rig = Rig::new();
     in_group(&rig);
     let (_poll, agents) = (rig.poll(), [(); 20].map(|()| rig.agent()));
-    agents.iter().for_each(|agent| _ = rig.hook(agent, &stop("an answer")).finish().ok());
+    agents
+        .iter()
+        .for_each(|agent| _ = rig.hook(agent, &stop("an answer")).finish().ok());
     let _hook = rig.hook(&agents[0], &bash("make"));
     rig.phone.card("make", "Allow");
     assert!(rig.phone.with("an answer").len() < 20);
-    crate::rig::within(150, "all answers", || (rig.phone.with("an answer").len() == 20).then_some(()));
+    crate::rig::within(150, "all answers", || {
+        (rig.phone.with("an answer").len() == 20).then_some(())
+    });
 }
 
 #[test]
@@ -131,13 +185,22 @@ fn files_come_in_and_go_out() {
     let rig = Rig::new();
     rig.configure("transcribe_command = 'cat'\n");
     let (_pane, _poll, phone, agent) = (rig.shell("bash"), rig.poll(), &rig.phone, rig.agent());
-    phone.world().files.insert("f".into(), b"spoken words".into());
+    phone
+        .world()
+        .files
+        .insert("f".into(), b"spoken words".into());
     let file = |size: u32| json!({"file_id": "f", "file_unique_id": "f", "file_name": "../a $(b).txt", "file_size": size, "duration": 1});
     phone.send("message", json!({"document": file(21 << 20)}));
     phone.sees("over 20 MB");
     assert!(phone.calls("getFile").is_empty());
-    phone.send("message", json!({"document": file(12), "media_group_id": "1", "caption": "/run 1 stat -c %a"}));
-    phone.send("message", json!({"document": file(12), "media_group_id": "1"}));
+    phone.send(
+        "message",
+        json!({"document": file(12), "media_group_id": "1", "caption": "/run 1 stat -c %a"}),
+    );
+    phone.send(
+        "message",
+        json!({"document": file(12), "media_group_id": "1"}),
+    );
     assert!(phone.sees("600\n600").text.contains("inbox/a___b_-2.txt'"));
     phone.send("message", json!({"voice": file(12)}));
     phone.card("spoken words", "Send it");
@@ -150,28 +213,51 @@ fn files_come_in_and_go_out() {
     phone.sees("never sent");
     rig.run(&["git", "init"]).ok();
     phone.say("/diff 1");
-    assert!(phone.sees("+old").text.contains("Secret file, not shown: .env"));
+    assert!(
+        phone
+            .sees("+old")
+            .text
+            .contains("Secret file, not shown: .env")
+    );
     rig.write("project/below/old.png", "deeper");
     rig.write("project/below/bot", crate::rig::TOKEN);
     rig.run(&["ac-send", "1", "--run", "cd below"]).ok();
     phone.say("/get 1 old.png");
-    assert_eq!(until("the file", || phone.calls("sendDocument").pop())["document"], "deeper");
+    assert_eq!(
+        until("the file", || phone.calls("sendDocument").pop())["document"],
+        "deeper"
+    );
     phone.say("/get 1 bot");
     phone.sees("holds the bot token");
     phone.say("/diff 1");
     assert!(phone.sees("+deeper").text.contains("+old"));
 
-    rig.hook(&agent, &payload("user-prompt-submit")).finish().ok();
-    rig.write("project/new.png", "new");
-    rig.hook(&agent, &stop(&format!("See {0}/old.png and `{0}/new.png`.", rig.home.join("project").display())))
+    rig.hook(&agent, &payload("user-prompt-submit"))
         .finish()
         .ok();
-    assert_eq!(until("the image", || phone.calls("sendPhoto").pop())["photo"], "new");
+    rig.write("project/new.png", "new");
+    rig.hook(
+        &agent,
+        &stop(&format!(
+            "See {0}/old.png and `{0}/new.png`.",
+            rig.home.join("project").display()
+        )),
+    )
+    .finish()
+    .ok();
+    assert_eq!(
+        until("the image", || phone.calls("sendPhoto").pop())["photo"],
+        "new"
+    );
 
-    phone.send("message", json!({"document": file(12), "caption": "/run 2 look"}));
+    phone.send(
+        "message",
+        json!({"document": file(12), "caption": "/run 2 look"}),
+    );
     phone.sees("nor an inbox");
     let mut read = payload("permission-request-read");
-    read["tool_input"]["file_path"] = json!(rig.home.join(".local/state/ac-tools/inbox/a___b_-4.txt"));
+    read["tool_input"]["file_path"] =
+        json!(rig.home.join(".local/state/ac-tools/inbox/a___b_-4.txt"));
     assert_eq!(decision(rig.hook(&agent, &read))["behavior"], "allow");
 }
 
@@ -183,7 +269,13 @@ fn a_script_asks_the_owner() {
     for (question, options, label, code, out) in [
         ("One?", &[][..], "Yes", 0, "yes"),
         ("Two?", &[], "No", 1, "no"),
-        ("Three?", &["--option", "eu", "--option", "us"], "us", 0, "us"),
+        (
+            "Three?",
+            &["--option", "eu", "--option", "us"],
+            "us",
+            0,
+            "us",
+        ),
     ] {
         let asking = rig.spawn(&[&["ac-ask", question], options].concat());
         phone.tap(&phone.card(question, label), label);
@@ -200,11 +292,15 @@ fn a_script_asks_the_owner() {
     let card = phone.card("Killed?", "Yes");
     asking.signal(Signal::SIGKILL);
     assert!(phone.becomes(&card, "No longer").labels().is_empty());
-    rig.pipe(&["ac-ask", "--notify"], "50%\r\x1b[31mbuild\x1b[0m failed").ok();
+    rig.pipe(&["ac-ask", "--notify"], "50%\r\x1b[31mbuild\x1b[0m failed")
+        .ok();
     phone.sees("📣 build failed");
     rig.write("project/report.pdf", "pdf");
     rig.run(&["ac-ask", "--file", "report.pdf"]).ok();
-    assert_eq!(until("the file", || phone.calls("sendDocument").pop())["document"], "pdf");
+    assert_eq!(
+        until("the file", || phone.calls("sendDocument").pop())["document"],
+        "pdf"
+    );
 }
 
 #[test]
@@ -214,9 +310,16 @@ fn it_rides_out_the_network() {
     let (_poll, phone, agent) = (rig.poll(), &rig.phone, rig.agent());
     phone.card("passphrase", "Set a passphrase");
     let started = std::time::Instant::now();
-    phone.world().faults.extend([Fault::TooMany(2), Fault::Garbage, Fault::Reset].map(|fault| ("sendMessage", fault)));
     phone.world().faults.extend(
-        [Fault::Conflict, Fault::Conflict, Fault::Hang(Duration::from_millis(300))].map(|fault| ("getUpdates", fault)),
+        [Fault::TooMany(2), Fault::Garbage, Fault::Reset].map(|fault| ("sendMessage", fault)),
+    );
+    phone.world().faults.extend(
+        [
+            Fault::Conflict,
+            Fault::Conflict,
+            Fault::Hang(Duration::from_millis(300)),
+        ]
+        .map(|fault| ("getUpdates", fault)),
     );
     let hook = rig.hook(&agent, &bash("make"));
     let card = phone.card("make", "Allow");
@@ -230,7 +333,10 @@ fn it_rides_out_the_network() {
 fn a_proxy_carries_calls_that_are_not_to_loopback() {
     use std::io::Read;
     for (scheme, first_byte) in [("http", b'C'), ("socks5h", 5)] {
-        let (rig, proxy) = (Rig::new(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+        let (rig, proxy) = (
+            Rig::new(),
+            std::net::TcpListener::bind("127.0.0.1:0").unwrap(),
+        );
         rig.write(
             ".config/ac-tools/config.toml",
             format!(
@@ -241,7 +347,10 @@ fn a_proxy_carries_calls_that_are_not_to_loopback() {
         rig.set("AC_BOT_TOKEN", crate::rig::TOKEN);
         let (_poll, mut byte) = (rig.spawn(&["ac-poll"]), [0]);
         proxy.set_nonblocking(true).unwrap();
-        until("the proxy to be used", || proxy.accept().ok()).0.read_exact(&mut byte).unwrap();
+        until("the proxy to be used", || proxy.accept().ok())
+            .0
+            .read_exact(&mut byte)
+            .unwrap();
         assert_eq!(byte, [first_byte]);
     }
 }
@@ -256,7 +365,12 @@ fn the_traffic_fits_aiograms_models() {
     let card = phone.card("long", "Allow");
     phone.tap(&card, "Allow");
     phone.becomes(&card, "Sent");
-    rig.hook(&agent, &stop("> *a* [b](https://example.com)\n\n```rs\nc\n```")).finish().ok();
+    rig.hook(
+        &agent,
+        &stop("> *a* [b](https://example.com)\n\n```rs\nc\n```"),
+    )
+    .finish()
+    .ok();
     phone.reply(&phone.sees("a b"), "/screen 1");
     phone.tap(&phone.card("project$", "Picture"), "Picture");
     phone.tap(&phone.card("#1", "Text"), "Refresh");
@@ -265,7 +379,11 @@ fn the_traffic_fits_aiograms_models() {
         let world = phone.world();
         json!({"calls": world.calls, "updates": world.updates})
     };
-    rig.pipe(&["python3", &fixture("validate_traffic.py").to_string_lossy()], &traffic.to_string()).ok();
+    rig.pipe(
+        &["python3", &fixture("validate_traffic.py").to_string_lossy()],
+        &traffic.to_string(),
+    )
+    .ok();
 }
 
 #[test]
@@ -275,7 +393,10 @@ fn next_moves_a_card_and_keeps_it_live() {
     let hook = rig.hook(&agent, &bash("make all"));
     let first = phone.card("make all", "Allow");
     let raised = phone.after(phone.say("/next"));
-    assert_eq!(until("the first to go", || phone.calls("deleteMessage").pop())["message_id"], first.id);
+    assert_eq!(
+        until("the first to go", || phone.calls("deleteMessage").pop())["message_id"],
+        first.id
+    );
     phone.tap(&raised, "Allow");
     assert_eq!(decision(hook)["behavior"], "allow");
     assert!(phone.becomes(&raised, "Sent").labels().is_empty());
@@ -289,8 +410,14 @@ fn a_forward_is_never_a_command_and_a_link_keeps_its_address() {
     let (_, agent) = rig.launch("claude");
     let forward = |text: &str, target: &str| {
         let origin = json!({"type": "hidden_user", "date": 1, "sender_user_name": "x"});
-        phone.tap(&phone.after(phone.send("message", json!({"text": text, "forward_origin": origin}))), "Send it");
-        phone.tap(&phone.card(text, &format!("#{target} ")), &format!("#{target} "));
+        phone.tap(
+            &phone.after(phone.send("message", json!({"text": text, "forward_origin": origin}))),
+            "Send it",
+        );
+        phone.tap(
+            &phone.card(text, &format!("#{target} ")),
+            &format!("#{target} "),
+        );
     };
     forward("!touch one", &agent);
     phone.sees("Submitted");
@@ -299,8 +426,14 @@ fn a_forward_is_never_a_command_and_a_link_keeps_its_address() {
     rig.await_screen(&shell, "touch two");
     assert!(!rig.has("project/two"));
 
-    let link = json!([{"type": "text_link", "offset": 12, "length": 4, "url": "https://example.com/a"}]);
-    phone.send("message", json!({"text": format!("/run {agent} read this"), "entities": link}));
+    let link =
+        json!([{"type": "text_link", "offset": 12, "length": 4, "url": "https://example.com/a"}]);
+    phone.send(
+        "message",
+        json!({"text": format!("/run {agent} read this"), "entities": link}),
+    );
     let expected = "Forwarded: !touch one\nread this (https://example.com/a)\n";
-    until("both prompts", || (rig.read("prompts") == expected).then_some(()));
+    until("both prompts", || {
+        (rig.read("prompts") == expected).then_some(())
+    });
 }

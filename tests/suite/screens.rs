@@ -5,7 +5,19 @@ use serde_json::{Value, json};
 use crate::rig::{Rig, fixture};
 
 fn classify(rig: &Rig, agent: &str, capture: &str) -> Value {
-    rig.pipe(&["ac-screen", "--classify", agent, "--json", "--now", "2027-01-02T16:00:00Z"], capture).lines().remove(0)
+    rig.pipe(
+        &[
+            "ac-screen",
+            "--classify",
+            agent,
+            "--json",
+            "--now",
+            "2027-01-02T16:00:00Z",
+        ],
+        capture,
+    )
+    .lines()
+    .remove(0)
 }
 
 fn recording(agent: &str, name: &str) -> String {
@@ -16,20 +28,35 @@ fn recording(agent: &str, name: &str) -> String {
 fn recordings() {
     let (rig, mut wrong, mut random) = (Rig::new(), Vec::new(), fastrand::Rng::with_seed(2));
     for agent in ["claude", "codex", "gemini", "opencode"] {
-        for file in std::fs::read_dir(fixture(&format!("{agent}/screens"))).unwrap().flatten() {
-            let name = file.path().file_stem().unwrap().to_string_lossy().into_owned();
+        for file in std::fs::read_dir(fixture(&format!("{agent}/screens")))
+            .unwrap()
+            .flatten()
+        {
+            let name = file
+                .path()
+                .file_stem()
+                .unwrap()
+                .to_string_lossy()
+                .into_owned();
             let capture = recording(agent, &name);
             let read = classify(&rig, agent, &capture);
             // Only hooks can tell this one from idle.
-            let expected =
-                if name.contains("streaming-typed-unsent") { "idle" } else { name.split("--").next().unwrap() };
+            let expected = if name.contains("streaming-typed-unsent") {
+                "idle"
+            } else {
+                name.split("--").next().unwrap()
+            };
             if read["state"] != expected || (expected == "limited" && read["resets_at"].is_null()) {
                 wrong.push(format!("{agent}/{name}: {read}"));
             }
             // A half-drawn screen may read as anything, but never crashes.
             let torn: Vec<String> = capture
                 .lines()
-                .map(|line| line.chars().take(random.usize(..800).saturating_sub(400)).collect())
+                .map(|line| {
+                    line.chars()
+                        .take(random.usize(..800).saturating_sub(400))
+                        .collect()
+                })
                 .collect();
             classify(&rig, agent, &torn.join("\n"));
         }
@@ -41,8 +68,16 @@ fn recordings() {
 fn options_are_whole_at_any_width() {
     let rig = Rig::new();
     for (agent, name, options) in [
-        ("claude", "menu--folder-trust-w80", json!(["No, exit", "Yes, I trust this folder"])),
-        ("claude", "question--single-w50", json!(["PostgreSQL", "SQLite", "Redis", "Type something else"])),
+        (
+            "claude",
+            "menu--folder-trust-w80",
+            json!(["No, exit", "Yes, I trust this folder"]),
+        ),
+        (
+            "claude",
+            "question--single-w50",
+            json!(["PostgreSQL", "SQLite", "Redis", "Type something else"]),
+        ),
         (
             "claude",
             "limited--options-menu-w50",
@@ -55,7 +90,11 @@ fn options_are_whole_at_any_width() {
         (
             "claude",
             "permission--plan-w50",
-            json!(["Yes, and use auto mode", "Yes, manually approve edits", "Tell Claude what to change"]),
+            json!([
+                "Yes, and use auto mode",
+                "Yes, manually approve edits",
+                "Tell Claude what to change"
+            ]),
         ),
         (
             "codex",
@@ -69,14 +108,30 @@ fn options_are_whole_at_any_width() {
         (
             "gemini",
             "menu--folder-trust-w60",
-            json!(["Trust folder (project)", "Trust parent folder (dev)", "Don't trust"]),
+            json!([
+                "Trust folder (project)",
+                "Trust parent folder (dev)",
+                "Don't trust"
+            ]),
         ),
         ("gemini", "menu--model-w59", json!(["Auto", "Manual"])),
         ("gemini", "menu--settings-w65", json!([])),
-        ("opencode", "permission--shell-w180", json!(["Allow once", "Allow always", "Reject"])),
+        (
+            "opencode",
+            "permission--shell-w180",
+            json!(["Allow once", "Allow always", "Reject"]),
+        ),
     ] {
-        assert_eq!(classify(&rig, agent, &recording(agent, name))["options"], options, "{agent}/{name}");
+        assert_eq!(
+            classify(&rig, agent, &recording(agent, name))["options"],
+            options,
+            "{agent}/{name}"
+        );
     }
-    let themes = classify(&rig, "claude", &recording("claude", "menu--theme-w71"))["options"].clone();
-    assert_eq!([&themes[0], &themes[1], &themes[7]], ["Auto (match terminal)", "Dark mode", "New custom theme…"]);
+    let themes =
+        classify(&rig, "claude", &recording("claude", "menu--theme-w71"))["options"].clone();
+    assert_eq!(
+        [&themes[0], &themes[1], &themes[7]],
+        ["Auto (match terminal)", "Dark mode", "New custom theme…"]
+    );
 }

@@ -12,7 +12,16 @@ fn give_token(rig: &Rig) -> String {
 }
 
 fn pairing_code(rig: &Rig, pane: &str) -> String {
-    until("the link", || Some(rig.screen(pane).split_once("?start=")?.1.lines().next()?.to_owned()))
+    until("the link", || {
+        Some(
+            rig.screen(pane)
+                .split_once("?start=")?
+                .1
+                .lines()
+                .next()?
+                .to_owned(),
+        )
+    })
 }
 
 fn set_up(rig: &Rig) -> String {
@@ -26,7 +35,10 @@ fn set_up(rig: &Rig) -> String {
         rig.read(".config/ac-tools/config.toml").contains("[42]")
             && rig.read(".claude/settings.json").contains("ac-hook")
     );
-    assert!(!rig.tmux(&["capture-pane", "-p", "-J", "-S", "-", "-t", &pane]).contains(TOKEN));
+    assert!(
+        !rig.tmux(&["capture-pane", "-p", "-J", "-S", "-", "-t", &pane])
+            .contains(TOKEN)
+    );
     pane
 }
 
@@ -34,10 +46,17 @@ fn set_up(rig: &Rig) -> String {
 fn with_no_keyring_setup_runs_once_from_memory() {
     let rig = Rig::new();
     let pane = set_up(&rig);
-    assert!(rig.tmux(&["capture-pane", "-p", "-S", "-", "-t", &pane]).contains("telegram.token_command"));
+    assert!(
+        rig.tmux(&["capture-pane", "-p", "-S", "-", "-t", &pane])
+            .contains("telegram.token_command")
+    );
     rig.phone.tap(&rig.phone.card("test card", "Test"), "Test");
     rig.phone.sees("It works");
-    assert_eq!(rig.run(&["grep", "-rqF", TOKEN, &rig.home.to_string_lossy()]).code, 1);
+    assert_eq!(
+        rig.run(&["grep", "-rqF", TOKEN, &rig.home.to_string_lossy()])
+            .code,
+        1
+    );
 }
 
 #[test]
@@ -45,18 +64,36 @@ fn setup_asks_before_deleting_a_webhook_and_pairs_a_group() {
     let rig = Rig::new();
     rig.phone.world().has_webhook = true;
     let poll = start(rig.command(&["ac-poll"]).env("AC_BOT_TOKEN", TOKEN), b"");
-    until("doctor to say so", || rig.run(&["ac-ctl", "doctor"]).out.contains("has a webhook").then_some(()));
+    until("doctor to say so", || {
+        rig.run(&["ac-ctl", "doctor"])
+            .out
+            .contains("has a webhook")
+            .then_some(())
+    });
     drop(poll);
 
     let pane = give_token(&rig);
     rig.await_screen(&pane, "Delete it?");
     assert!(rig.phone.world().has_webhook);
     rig.tmux(&["send-keys", "-t", &pane, "y", "Enter"]);
-    rig.phone.say_in(GROUP, OWNER, None, &format!("/start@fake_bot {}", pairing_code(&rig, &pane)));
+    rig.phone.say_in(
+        GROUP,
+        OWNER,
+        None,
+        &format!("/start@fake_bot {}", pairing_code(&rig, &pane)),
+    );
     rig.await_screen(&pane, "Set a passphrase");
-    assert!(rig.screen(&pane).contains("Manage Topics") && !rig.screen(&pane).contains("Pin Messages"));
+    assert!(
+        rig.screen(&pane).contains("Manage Topics") && !rig.screen(&pane).contains("Pin Messages")
+    );
     let setting = |key: &str| rig.run(&["ac-ctl", "config", "get", key]).ok();
-    assert_eq!([setting("telegram.allowed_chat_ids"), setting("telegram.allowed_user_ids")], ["[-1001]", "[42]"]);
+    assert_eq!(
+        [
+            setting("telegram.allowed_chat_ids"),
+            setting("telegram.allowed_user_ids")
+        ],
+        ["[-1001]", "[42]"]
+    );
 }
 
 #[test]
@@ -66,7 +103,10 @@ fn the_keyring_carries_secrets_between_processes() {
     rig.write("run/.keep", "");
     // A bus that starts no service by itself.
     let policy = r#"<policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy>"#;
-    rig.write("bus.conf", format!("<busconfig><listen>unix:tmpdir=/tmp</listen>{policy}</busconfig>"));
+    rig.write(
+        "bus.conf",
+        format!("<busconfig><listen>unix:tmpdir=/tmp</listen>{policy}</busconfig>"),
+    );
     let _bus = rig.spawn(&[
         "dbus-daemon",
         "--config-file=../bus.conf",
@@ -75,12 +115,27 @@ fn the_keyring_carries_secrets_between_processes() {
     ]);
     rig.await_file("run/bus");
     let is_there = || {
-        let call = ["--print-reply", "--dest=org.freedesktop.DBus", "/", "org.freedesktop.DBus.ListNames"];
-        rig.run(&[&["dbus-send", "--session"], &call[..]].concat()).out.contains("org.freedesktop.secrets")
+        let call = [
+            "--print-reply",
+            "--dest=org.freedesktop.DBus",
+            "/",
+            "org.freedesktop.DBus.ListNames",
+        ];
+        rig.run(&[&["dbus-send", "--session"], &call[..]].concat())
+            .out
+            .contains("org.freedesktop.secrets")
     };
     let start_keyring = |flags: &[&str]| {
         until("the last keyring to go", || (!is_there()).then_some(()));
-        let words = [&["gnome-keyring-daemon", "--foreground", "--components=secrets"], flags].concat();
+        let words = [
+            &[
+                "gnome-keyring-daemon",
+                "--foreground",
+                "--components=secrets",
+            ],
+            flags,
+        ]
+        .concat();
         let keyring = start(&mut rig.command(&words), b"pw");
         until("the keyring", || is_there().then_some(()));
         keyring
@@ -94,16 +149,30 @@ fn the_keyring_carries_secrets_between_processes() {
     // After a restart it is locked until the user logs in.
     drop(keyring);
     let (locked, _poll) = (start_keyring(&[]), rig.spawn(&["ac-poll"]));
-    until("doctor to say so", || rig.run(&["ac-ctl", "doctor"]).out.contains("keyring is locked").then_some(()));
+    until("doctor to say so", || {
+        rig.run(&["ac-ctl", "doctor"])
+            .out
+            .contains("keyring is locked")
+            .then_some(())
+    });
     drop(locked);
     let keyring = start_keyring(&["--unlock"]);
     rig.await_online();
-    assert!(rig.run(&["ac-ctl", "doctor"]).out.contains("token from the keyring"));
+    assert!(
+        rig.run(&["ac-ctl", "doctor"])
+            .out
+            .contains("token from the keyring")
+    );
 
-    rig.pipe(&["ac-poll", "passphrase", "set"], "open sesame\n").ok();
+    rig.pipe(&["ac-poll", "passphrase", "set"], "open sesame\n")
+        .ok();
     assert_eq!(rig.run(&["ac-poll", "passphrase", "status"]).ok(), "set");
     drop((keyring, _bus));
-    assert!(rig.run(&["ac-poll", "passphrase", "status"]).err.contains("cannot be read"));
+    assert!(
+        rig.run(&["ac-poll", "passphrase", "status"])
+            .err
+            .contains("cannot be read")
+    );
 }
 
 #[test]
@@ -113,19 +182,40 @@ fn service_files_have_absolute_paths_and_spare_tmux() {
     rig.set("AC_HOME", rig.home.join("a b%c&").display());
     rig.script("launchctl", "true");
     for manager in ["systemd", "launchd"] {
-        rig.run(&["ac-ctl", "service", "install", "--manager", manager]).ok();
+        rig.run(&["ac-ctl", "service", "install", "--manager", manager])
+            .ok();
     }
-    let (unit, plist) =
-        (rig.read(".config/systemd/user/ac-poll.service"), rig.read("Library/LaunchAgents/ac-tools.ac-poll.plist"));
-    assert!(unit.contains("ExecStart=\"/") && unit.contains("a b%%c&/state\"") && unit.contains("KillMode=process"));
-    assert!(
-        plist.contains("<key>AbandonProcessGroup</key><true/>") && rig.read("systemctl.log").contains("--user restart")
+    let (unit, plist) = (
+        rig.read(".config/systemd/user/ac-poll.service"),
+        rig.read("Library/LaunchAgents/ac-tools.ac-poll.plist"),
     );
-    let verified = rig.run(&["systemd-analyze", "verify", "--man=no", "../.config/systemd/user/ac-poll.service"]);
+    assert!(
+        unit.contains("ExecStart=\"/")
+            && unit.contains("a b%%c&/state\"")
+            && unit.contains("KillMode=process")
+    );
+    assert!(
+        plist.contains("<key>AbandonProcessGroup</key><true/>")
+            && rig.read("systemctl.log").contains("--user restart")
+    );
+    let verified = rig.run(&[
+        "systemd-analyze",
+        "verify",
+        "--man=no",
+        "../.config/systemd/user/ac-poll.service",
+    ]);
     assert_eq!((verified.code, verified.err.as_str()), (0, ""));
     let script = "import plistlib, sys; print(plistlib.loads(sys.stdin.buffer.read())['ProgramArguments'][-1])";
-    assert!(rig.pipe(&["python3", "-c", script], &plist).ok().ends_with("/a b%c&/state"));
-    assert_eq!(rig.run(&["ac-ctl", "doctor"]).code, 1, "ac-poll is not running");
+    assert!(
+        rig.pipe(&["python3", "-c", script], &plist)
+            .ok()
+            .ends_with("/a b%c&/state")
+    );
+    assert_eq!(
+        rig.run(&["ac-ctl", "doctor"]).code,
+        1,
+        "ac-poll is not running"
+    );
 }
 
 #[test]
@@ -134,13 +224,30 @@ fn the_token_crosses_tls_only_to_a_trusted_server() {
     let rig = Rig::new();
     let certify = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=fake \
         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE";
-    rig.run(&certify.split_whitespace().collect::<Vec<_>>()).ok();
-    let _front = rig.spawn(&["node", &fixture("tls_front.js").to_string_lossy(), &rig.phone.url]);
+    rig.run(&certify.split_whitespace().collect::<Vec<_>>())
+        .ok();
+    let _front = rig.spawn(&[
+        "node",
+        &fixture("tls_front.js").to_string_lossy(),
+        &rig.phone.url,
+    ]);
     let port: u16 = until("the port", || rig.read("project/port").parse().ok());
-    rig.run(&["ac-ctl", "config", "set", "telegram.api_url", &format!("https://127.0.0.1:{port}")]).ok();
+    rig.run(&[
+        "ac-ctl",
+        "config",
+        "set",
+        "telegram.api_url",
+        &format!("https://127.0.0.1:{port}"),
+    ])
+    .ok();
 
     let poll = start(rig.command(&["ac-poll"]).env("AC_BOT_TOKEN", TOKEN), b"");
-    until("doctor to say why", || rig.run(&["ac-ctl", "doctor"]).out.contains("certificate").then_some(()));
+    until("doctor to say why", || {
+        rig.run(&["ac-ctl", "doctor"])
+            .out
+            .contains("certificate")
+            .then_some(())
+    });
     assert!(rig.phone.calls("getMe").is_empty());
     drop(poll);
 

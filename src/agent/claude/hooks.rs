@@ -17,10 +17,24 @@ pub fn event(payload: &Value) -> Result<Event> {
         "UserPromptSubmit" => Event::Prompted(field(payload, "prompt").into()),
         "PermissionRequest" => {
             // A subagent nearly always runs in the background, where its dialog waits for the hook to end.
-            let wait = if subagent.is_some() { Wait::Hides } else { Wait::Races };
-            Event::Asks(Prompt { call: Some(call(payload)?), subagent, ..prompt(payload)? }, wait)
+            let wait = if subagent.is_some() {
+                Wait::Hides
+            } else {
+                Wait::Races
+            };
+            Event::Asks(
+                Prompt {
+                    call: Some(call(payload)?),
+                    subagent,
+                    ..prompt(payload)?
+                },
+                wait,
+            )
         }
-        "PostToolUse" | "PostToolUseFailure" => Event::Settled { call: call(payload)?, ran: true },
+        "PostToolUse" | "PostToolUseFailure" => Event::Settled {
+            call: call(payload)?,
+            ran: true,
+        },
         "PostToolBatch" => Event::BatchEnded { subagent },
         "Elicitation" => match form::prompt(payload) {
             Some(prompt) => Event::Asks(prompt, Wait::Hides),
@@ -32,18 +46,24 @@ pub fn event(payload: &Value) -> Result<Event> {
             _ => Event::Ignored,
         },
         "Stop" => {
-            let running = |task: &Value| matches!(field(task, "status"), "running" | "pending" | "");
-            Event::Finished { message: said(), background: items(payload, "background_tasks").iter().any(running) }
+            let running =
+                |task: &Value| matches!(field(task, "status"), "running" | "pending" | "");
+            Event::Finished {
+                message: said(),
+                background: items(payload, "background_tasks").iter().any(running),
+            }
         }
-        "StopFailure" if limit::is_limit(&said()) => {
-            Event::Limited { message: said(), resets_at: None, resumes_itself: true }
-        }
+        "StopFailure" if limit::is_limit(&said()) => Event::Limited {
+            message: said(),
+            resets_at: None,
+            resumes_itself: true,
+        },
         "StopFailure" if said().is_empty() => Event::Failed(field(payload, "error").into()),
         "StopFailure" => Event::Failed(said()),
         "SessionEnd" if matches!(field(payload, "reason"), "clear" | "resume") => Event::Stopped,
         "SessionEnd" => Event::Ended,
-        "PreToolUse" | "PermissionDenied" | "MessageDisplay" | "SubagentStart" | "SubagentStop" | "PreCompact"
-        | "PostCompact" | "ElicitationResult" | "ConfigChange" => Event::Ignored,
+        "PreToolUse" | "PermissionDenied" | "MessageDisplay" | "SubagentStart" | "SubagentStop"
+        | "PreCompact" | "PostCompact" | "ElicitationResult" | "ConfigChange" => Event::Ignored,
         other => return payload::unknown(other),
     })
 }
@@ -56,25 +76,48 @@ fn call(payload: &Value) -> Result<Digest> {
         "ExitPlanMode" => &Value::Null,
         _ => input,
     };
-    Ok(Digest::of(&[tool, field(payload, "agent_id"), &serde_json::to_string(lasting).unwrap_or_default()]))
+    Ok(Digest::of(&[
+        tool,
+        field(payload, "agent_id"),
+        &serde_json::to_string(lasting).unwrap_or_default(),
+    ]))
 }
 
 fn prompt(payload: &Value) -> Result<Prompt> {
     let (tool, input) = (payload::tool(payload)?, &payload["tool_input"]);
     let has = |name: &str| input[name].is_string();
     let file = || field(input, "file_path").into();
-    let change = |edit: &Value| text::replacement(field(edit, "old_string"), field(edit, "new_string"));
+    let change =
+        |edit: &Value| text::replacement(field(edit, "old_string"), field(edit, "new_string"));
     let mut notes = vec![field(input, "description")];
     let (subject, shown) = match tool {
-        "AskUserQuestion" => return Ok(Prompt::new(Ask::Questions(payload::questions(input, "multiSelect")), "")),
-        "ExitPlanMode" => return Ok(Prompt::new(Ask::Plan, field(input, "plan"))),
-        "Bash" | "Monitor" if has("command") => (Subject::Command, field(input, "command").to_owned()),
-        "Write" if has("content") => (Subject::Edit(vec![file()]), text::replacement("", field(input, "content"))),
-        "Edit" if has("new_string") => (Subject::Edit(vec![file()]), change(input)),
-        "MultiEdit" => {
-            (Subject::Edit(vec![file()]), items(input, "edits").iter().map(change).collect::<Vec<_>>().join("@@\n"))
+        "AskUserQuestion" => {
+            return Ok(Prompt::new(
+                Ask::Questions(payload::questions(input, "multiSelect")),
+                "",
+            ));
         }
-        "NotebookEdit" => (Subject::Edit(vec![field(input, "notebook_path").into()]), payload::pretty(input)),
+        "ExitPlanMode" => return Ok(Prompt::new(Ask::Plan, field(input, "plan"))),
+        "Bash" | "Monitor" if has("command") => {
+            (Subject::Command, field(input, "command").to_owned())
+        }
+        "Write" if has("content") => (
+            Subject::Edit(vec![file()]),
+            text::replacement("", field(input, "content")),
+        ),
+        "Edit" if has("new_string") => (Subject::Edit(vec![file()]), change(input)),
+        "MultiEdit" => (
+            Subject::Edit(vec![file()]),
+            items(input, "edits")
+                .iter()
+                .map(change)
+                .collect::<Vec<_>>()
+                .join("@@\n"),
+        ),
+        "NotebookEdit" => (
+            Subject::Edit(vec![field(input, "notebook_path").into()]),
+            payload::pretty(input),
+        ),
         "Read" if has("file_path") => (Subject::Read(file()), field(input, "file_path").to_owned()),
         _ => (Subject::Other, payload::pretty(input)),
     };
@@ -84,7 +127,10 @@ fn prompt(payload: &Value) -> Result<Prompt> {
     if input["dangerouslyDisableSandbox"] == true {
         notes.insert(0, "It runs outside the sandbox.");
     }
-    let covered: Vec<String> = grants(payload).into_iter().map(|(_, words)| words).collect();
+    let covered: Vec<String> = grants(payload)
+        .into_iter()
+        .map(|(_, words)| words)
+        .collect();
     let grant = (!covered.is_empty()).then(|| covered.join("; "));
     Ok(Prompt::permission(tool, subject, shown).explained(Some(notes.join(" ").trim()), grant))
 }
@@ -97,7 +143,9 @@ fn grants(payload: &Value) -> Vec<(Value, String)> {
     };
     let grant = |suggestion: &Value| {
         let words: Vec<String> = match field(suggestion, "type") {
-            "addRules" if suggestion["behavior"] == "allow" => items(suggestion, "rules").iter().map(rule).collect(),
+            "addRules" if suggestion["behavior"] == "allow" => {
+                items(suggestion, "rules").iter().map(rule).collect()
+            }
             "addDirectories" => items(suggestion, "directories")
                 .iter()
                 .map(|d| format!("access to {}", d.as_str().unwrap_or("?")))
@@ -107,11 +155,17 @@ fn grants(payload: &Value) -> Vec<(Value, String)> {
             }
             _ => Vec::new(),
         };
-        let mut update = suggestion.as_object().filter(|_| !words.is_empty())?.clone();
+        let mut update = suggestion
+            .as_object()
+            .filter(|_| !words.is_empty())?
+            .clone();
         update.insert("destination".into(), "session".into());
         Some((update.into(), words.join(", ")))
     };
-    items(payload, "permission_suggestions").iter().filter_map(grant).collect()
+    items(payload, "permission_suggestions")
+        .iter()
+        .filter_map(grant)
+        .collect()
 }
 
 /// Never `interrupt`: from a hook that lost the race, it would kill whatever runs by then.
@@ -120,7 +174,11 @@ pub fn reply(payload: &Value, answer: &Answer) -> Value {
     match (field(payload, "hook_event_name"), answer) {
         ("Elicitation", _) => form::reply(payload, answer),
         ("Stop", Answer::Picks(picks)) => {
-            let words = picks.iter().flat_map(|pick| pick.all()).collect::<Vec<_>>().join("\n");
+            let words = picks
+                .iter()
+                .flat_map(|pick| pick.all())
+                .collect::<Vec<_>>()
+                .join("\n");
             json!({"decision": "block", "reason": format!("The user replied: {words}")})
         }
         ("Stop", _) => Value::Null,
@@ -131,13 +189,19 @@ pub fn reply(payload: &Value, answer: &Answer) -> Value {
         }
         (_, Answer::Allow) => permission_decision(json!({"behavior": "allow"})),
         (_, Answer::AllowSession) => {
-            let updates: Vec<Value> = grants(payload).into_iter().map(|(update, _)| update).collect();
+            let updates: Vec<Value> = grants(payload)
+                .into_iter()
+                .map(|(update, _)| update)
+                .collect();
             permission_decision(json!({"behavior": "allow", "updatedPermissions": updates}))
         }
         (_, Answer::Picks(picks)) => {
-            let asked = items(input, "questions").iter().map(|question| field(question, "question").to_owned());
-            let answers: Map<String, Value> =
-                asked.zip(picks.iter().map(|pick| pick.all().join(", ").into())).collect();
+            let asked = items(input, "questions")
+                .iter()
+                .map(|question| field(question, "question").to_owned());
+            let answers: Map<String, Value> = asked
+                .zip(picks.iter().map(|pick| pick.all().join(", ").into()))
+                .collect();
             let updated = json!({"questions": input["questions"], "answers": answers});
             permission_decision(json!({"behavior": "allow", "updatedInput": updated}))
         }

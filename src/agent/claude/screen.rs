@@ -3,26 +3,50 @@
 
 use super::form;
 use crate::agent::limit::is_limit;
-use crate::agent::menu::{self, Menu, Picking, flowed, is_rule, last_entry, last_paragraph, mentions};
+use crate::agent::menu::{
+    self, Menu, Picking, flowed, is_rule, last_entry, last_paragraph, mentions,
+};
 use crate::model::{InputBox, Key, Meaning, Reading, Resume, Screen, State};
 
 const SPINNERS: [char; 7] = ['·', '✢', '✳', '✶', '✻', '✽', '*'];
 const BEHIND_DRAFT: &str = "send or clear your message";
-const HINTS: [&str; 6] = ["esc to", "enter to", "to toggle", "tab to amend", "to navigate", BEHIND_DRAFT];
+const HINTS: [&str; 6] = [
+    "esc to",
+    "enter to",
+    "to toggle",
+    "tab to amend",
+    "to navigate",
+    BEHIND_DRAFT,
+];
 
 pub fn read(screen: &Screen) -> Reading {
     let lines = screen.lines();
     let width = menu::width(&lines);
     let Some((top, bottom)) = menu::ruled_box(&lines, &['❯', '!']) else {
-        return dialog(&lines, width, false).unwrap_or(Reading::new(State::Unknown, "claude.no-input-box"));
+        return dialog(&lines, width, false)
+            .unwrap_or(Reading::new(State::Unknown, "claude.no-input-box"));
     };
     let footer = flowed(&lines[bottom + 1..]);
     let mut input = menu::dim_input(&screen.rows[top + 1..bottom]);
     // The note about a stash ends a row, and a narrow screen can cut it short.
     input.can_stash = screen.has_styles()
-        && !mentions(&footer, &["draft s", "draft …", "draft…", "draf…", " dra…", " dr…", "· d…", "· …"]);
+        && !mentions(
+            &footer,
+            &[
+                "draft s",
+                "draft …",
+                "draft…",
+                "draf…",
+                " dra…",
+                " dr…",
+                "· d…",
+                "· …",
+            ],
+        );
     input.completion = menu::completion(&lines[bottom + 1..], "❯ /");
-    dialog(&lines[..top], width, true).unwrap_or_else(|| conversation(&lines[..top], &footer, &input)).with_input(input)
+    dialog(&lines[..top], width, true)
+        .unwrap_or_else(|| conversation(&lines[..top], &footer, &input))
+        .with_input(input)
 }
 
 fn conversation(above: &[&str], footer: &str, input: &InputBox) -> Reading {
@@ -31,8 +55,11 @@ fn conversation(above: &[&str], footer: &str, input: &InputBox) -> Reading {
         let words = last_entry(above)[0];
         words.contains('…') || mentions(words, &["retrying in", "waiting for"])
     };
-    let remark =
-        entry.rsplit_once('⎿').map(|(_, remark)| remark.trim()).or(entry.strip_prefix("∷ ")).unwrap_or_default();
+    let remark = entry
+        .rsplit_once('⎿')
+        .map(|(_, remark)| remark.trim())
+        .or(entry.strip_prefix("∷ "))
+        .unwrap_or_default();
 
     if mentions(footer, &["esc to interrupt", "esc to int…"]) {
         Reading::new(State::Working, "claude.footer-interrupt")
@@ -40,7 +67,11 @@ fn conversation(above: &[&str], footer: &str, input: &InputBox) -> Reading {
         Reading::new(State::Working, "claude.spinner")
     } else if let Some(reading) = limit(above, footer) {
         reading
-    } else if mentions(remark, &["api error", "please run /login", "credit balance"]) && !entry.starts_with(SPINNERS) {
+    } else if mentions(
+        remark,
+        &["api error", "please run /login", "credit balance"],
+    ) && !entry.starts_with(SPINNERS)
+    {
         Reading::trouble(State::Error, "claude.error-line", remark)
     } else if input.suggestion.as_deref() == Some("Send a message to try again") {
         Reading::trouble(State::Error, "claude.try-again", &entry)
@@ -61,16 +92,25 @@ fn limit(above: &[&str], footer: &str) -> Option<Reading> {
         .and_then(|(_, rest)| rest.split('∷').next())
         .map(str::trim)
         .filter(|said| is_limit(said));
-    let said =
-        said.or_else(|| remarks.clone().find(|remark| is_limit(remark))).filter(|_| !recent.starts_with(SPINNERS));
+    let said = said
+        .or_else(|| remarks.clone().find(|remark| is_limit(remark)))
+        .filter(|_| !recent.starts_with(SPINNERS));
     let (rule, words, resume) = if footer.contains("⚠ Usage limit reached") {
         (
             "claude.limit-footer",
             said.unwrap_or(footer),
-            if footer.contains("automatically") { Resume::Its } else { Resume::Ours },
+            if footer.contains("automatically") {
+                Resume::Its
+            } else {
+                Resume::Ours
+            },
         )
     } else if last.starts_with("Automatic continue cancelled") {
-        ("claude.limit-cancelled", said.unwrap_or(last), Resume::Cancelled)
+        (
+            "claude.limit-cancelled",
+            said.unwrap_or(last),
+            Resume::Cancelled,
+        )
     } else {
         (
             "claude.limit-line",
@@ -78,7 +118,10 @@ fn limit(above: &[&str], footer: &str) -> Option<Reading> {
             Resume::Ours,
         )
     };
-    Some(Reading { resume, ..Reading::trouble(State::Limited, rule, words) })
+    Some(Reading {
+        resume,
+        ..Reading::trouble(State::Limited, rule, words)
+    })
 }
 
 /// The dialog that ends `lines`. One that is taller than the screen has lost its top rule.
@@ -93,7 +136,9 @@ fn dialog(lines: &[&str], width: usize, above_box: bool) -> Option<Reading> {
             && (hint.contains(BEHIND_DRAFT) || (start > 0 && mentions(&hint, &HINTS)))
     } else {
         mentions(&hint, &HINTS)
-            || (list.has_cursor && list.rows.end + 2 > lines.len() - start && list.choices.len() > 1)
+            || (list.has_cursor
+                && list.rows.end + 2 > lines.len() - start
+                && list.choices.len() > 1)
     };
     if !is_dialog {
         return None;
@@ -101,39 +146,85 @@ fn dialog(lines: &[&str], width: usize, above_box: bool) -> Option<Reading> {
 
     let heading = flowed(&lines[start..lines.len().min(start + 2)]);
     if heading.starts_with("MCP server") && heading.contains("requests") {
-        return Some(Reading::dialog(State::Question, "claude.form", form::read(&lines[start..])));
+        return Some(Reading::dialog(
+            State::Question,
+            "claude.form",
+            form::read(&lines[start..]),
+        ));
     }
-    let mut dialog = list.submitted_by(&[Key::Tab, Key::Enter]).dialog(&lines[start..]);
+    let mut dialog = list
+        .submitted_by(&[Key::Tab, Key::Enter])
+        .dialog(&lines[start..]);
     if heading.starts_with("Would you like to proceed") && start > 0 {
         let question = start - 1;
         start = rule_before(question).map_or(0, |rule| rule + 1);
-        dialog.text = format!("{}\n{}", menu::unindented(&lines[start..question]), dialog.text);
+        dialog.text = format!(
+            "{}\n{}",
+            menu::unindented(&lines[start..question]),
+            dialog.text
+        );
     }
-    dialog.text =
-        dialog.text.lines().map(|line| if line.starts_with('╌') { "╌╌╌" } else { line }).collect::<Vec<_>>().join("\n");
+    dialog.text = dialog
+        .text
+        .lines()
+        .map(|line| {
+            if line.starts_with('╌') {
+                "╌╌╌"
+            } else {
+                line
+            }
+        })
+        .collect::<Vec<_>>()
+        .join("\n");
     dialog.behind_draft = hint.contains(BEHIND_DRAFT);
 
-    let offers = |start: &str| dialog.choices.iter().any(|choice| choice.label.starts_with(start));
-    let asks = mentions(&flowed(&[&dialog.text]), &["do you want to", "would you like to proceed", "╌╌╌"]);
-    Some(if heading.starts_with("Ask ") || offers("Type something") || offers("Submit answers") {
-        Reading::dialog(State::Question, "claude.question", dialog)
-    } else if dialog.meaning(Meaning::Wait).is_some() {
-        let said = lines[..start].iter().rposition(|line| is_limit(line)).map(|row| flowed(&lines[row..start - 1]));
-        Reading {
-            dialog: Some(dialog),
-            ..Reading::trouble(State::Limited, "claude.limit-menu", &said.unwrap_or_default())
-        }
-    } else if (offers("Yes") && (asks || start == 0)) || hint.contains("tab to amend") {
-        dialog.command = (heading.starts_with("Bash command") || start == 0).then(|| command(&dialog.text));
-        Reading::dialog(State::Permission, "claude.permission", dialog)
-    } else {
-        Reading::dialog(State::Menu, "claude.menu", dialog)
-    })
+    let offers = |start: &str| {
+        dialog
+            .choices
+            .iter()
+            .any(|choice| choice.label.starts_with(start))
+    };
+    let asks = mentions(
+        &flowed(&[&dialog.text]),
+        &["do you want to", "would you like to proceed", "╌╌╌"],
+    );
+    Some(
+        if heading.starts_with("Ask ") || offers("Type something") || offers("Submit answers") {
+            Reading::dialog(State::Question, "claude.question", dialog)
+        } else if dialog.meaning(Meaning::Wait).is_some() {
+            let said = lines[..start]
+                .iter()
+                .rposition(|line| is_limit(line))
+                .map(|row| flowed(&lines[row..start - 1]));
+            Reading {
+                dialog: Some(dialog),
+                ..Reading::trouble(
+                    State::Limited,
+                    "claude.limit-menu",
+                    &said.unwrap_or_default(),
+                )
+            }
+        } else if (offers("Yes") && (asks || start == 0)) || hint.contains("tab to amend") {
+            dialog.command =
+                (heading.starts_with("Bash command") || start == 0).then(|| command(&dialog.text));
+            Reading::dialog(State::Permission, "claude.permission", dialog)
+        } else {
+            Reading::dialog(State::Menu, "claude.menu", dialog)
+        },
+    )
 }
 
 /// What stands between the dotted rules. A row that continues a wrapped line starts with a space.
 fn command(text: &str) -> String {
     let framed = text.rsplit("╌╌╌").nth(1).unwrap_or_default();
-    let rows = framed.lines().map(|row| row.trim_start().strip_prefix("│ ").unwrap_or(row.trim_start()));
-    rows.collect::<Vec<_>>().join("\n").replace("\n ", " ").trim().to_owned()
+    let rows = framed.lines().map(|row| {
+        row.trim_start()
+            .strip_prefix("│ ")
+            .unwrap_or(row.trim_start())
+    });
+    rows.collect::<Vec<_>>()
+        .join("\n")
+        .replace("\n ", " ")
+        .trim()
+        .to_owned()
 }

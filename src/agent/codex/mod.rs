@@ -10,7 +10,9 @@ use serde_json::{Value, json};
 
 use super::payload::{self, field};
 use super::{Agent, Installation, Likeness, Report, Typing};
-use crate::model::{Answer, Event, Failure, Host, Prompt, Reading, Result, Screen, Session, Subject, Wait, text};
+use crate::model::{
+    Answer, Event, Failure, Host, Prompt, Reading, Result, Screen, Session, Subject, Wait, text,
+};
 use crate::terminal::{Program, child};
 
 const NAME: &str = "codex";
@@ -49,14 +51,25 @@ impl Agent for Codex {
         let event = match field(payload, "hook_event_name") {
             "SessionStart" => Event::Started,
             "UserPromptSubmit" => Event::Prompted(field(payload, "prompt").into()),
-            "PermissionRequest" => {
-                Event::Asks(Prompt { call: call(), ..prompt(payload::tool(payload)?, input) }, Wait::Hides)
+            "PermissionRequest" => Event::Asks(
+                Prompt {
+                    call: call(),
+                    ..prompt(payload::tool(payload)?, input)
+                },
+                Wait::Hides,
+            ),
+            "PostToolUse" => {
+                call().map_or(Event::Ignored, |call| Event::Settled { call, ran: true })
             }
-            "PostToolUse" => call().map_or(Event::Ignored, |call| Event::Settled { call, ran: true }),
-            "Stop" => Event::Finished { message: field(payload, "last_assistant_message").into(), background: false },
+            "Stop" => Event::Finished {
+                message: field(payload, "last_assistant_message").into(),
+                background: false,
+            },
             "Interrupt" => Event::Stopped,
             "SessionEnd" => Event::Ended,
-            "PreToolUse" | "PreCompact" | "PostCompact" | "SubagentStart" | "SubagentStop" => Event::Ignored,
+            "PreToolUse" | "PreCompact" | "PostCompact" | "SubagentStart" | "SubagentStop" => {
+                Event::Ignored
+            }
             other => return payload::unknown(other),
         };
         Ok(payload::report(payload, event))
@@ -80,32 +93,59 @@ impl Agent for Codex {
 
     fn installation(&self, hook: &[String]) -> Option<Installation> {
         let shared = json!({"type": "command", "command": payload::harmless_line(hook)});
-        payload::handlers("hooks.json", include_str!("../../../hooks/codex.json"), &shared)
+        payload::handlers(
+            "hooks.json",
+            include_str!("../../../hooks/codex.json"),
+            &shared,
+        )
     }
 
     fn advice(&self) -> Option<&'static str> {
-        Some("At its next start Codex says “Hooks need review”. Choose “Trust all and continue”, or it skips them.")
+        Some(
+            "At its next start Codex says “Hooks need review”. Choose “Trust all and continue”, or it skips them.",
+        )
     }
 
     fn deliver(&self, session: &Session, text: &str) -> Result<()> {
-        let thread = session.links.conversation.as_ref().filter(|_| session.host == Host::Shared);
-        let thread =
-            thread.ok_or_else(|| Failure::Refused.because("this Codex session has no terminal and no server"))?;
+        let thread = session
+            .links
+            .conversation
+            .as_ref()
+            .filter(|_| session.host == Host::Shared);
+        let thread = thread.ok_or_else(|| {
+            Failure::Refused.because("this Codex session has no terminal and no server")
+        })?;
         let mut queue = Command::new(NAME);
-        queue.args(["queue", &format!("--thread={thread}"), &format!("--message={text}")]);
+        queue.args([
+            "queue",
+            &format!("--thread={thread}"),
+            &format!("--message={text}"),
+        ]);
         queue.envs(session.links.home.iter().map(|home| ("CODEX_HOME", home)));
-        child::run(&mut queue, b"", Duration::from_secs(15))?.checked("codex queue").map(drop)
+        child::run(&mut queue, b"", Duration::from_secs(15))?
+            .checked("codex queue")
+            .map(drop)
     }
 
     fn shows(&self, conversation: &str, prompt: &str, title: &str, screen: &Screen) -> Likeness {
         // The title has room for the first 29 characters of the id.
-        if conversation.get(..29).is_some_and(|start| title.contains(start)) {
+        if conversation
+            .get(..29)
+            .is_some_and(|start| title.contains(start))
+        {
             return Likeness::Certain;
         }
         // A pane that is a frame behind still has the words in its box.
-        let mut shown = screen::open_prompt(screen).into_iter().chain(self.read(screen).input.map(|input| input.draft));
-        let same = shown.any(|shown| !shown.is_empty() && text::squeeze(&shown) == text::squeeze(prompt));
-        if same { Likeness::Prompt } else { Likeness::None }
+        let mut shown = screen::open_prompt(screen)
+            .into_iter()
+            .chain(self.read(screen).input.map(|input| input.draft));
+        let same =
+            shown.any(|shown| !shown.is_empty() && text::squeeze(&shown) == text::squeeze(prompt));
+        if same {
+            Likeness::Prompt
+        } else {
+            Likeness::None
+        }
     }
 
     fn settings_names(&self) -> &'static [&'static str] {
@@ -113,7 +153,11 @@ impl Agent for Codex {
     }
 
     fn markers(&self) -> &'static [&'static str] {
-        &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"]
+        &[
+            "CODEX_THREAD_ID",
+            "CODEX_SANDBOX",
+            "CODEX_SANDBOX_NETWORK_DISABLED",
+        ]
     }
 }
 
@@ -121,7 +165,9 @@ fn prompt(tool: &str, input: &Value) -> Prompt {
     let prompt = match (tool, input["command"].as_str()) {
         ("Bash", Some(command)) => Prompt::permission(tool, Subject::Command, command),
         ("apply_patch", Some(patch)) => {
-            let headers = patch.lines().filter_map(|line| line.trim().strip_prefix("*** ")?.split_once(": "));
+            let headers = patch
+                .lines()
+                .filter_map(|line| line.trim().strip_prefix("*** ")?.split_once(": "));
             let paths: Vec<PathBuf> = headers.map(|(_, path)| path.trim().into()).collect();
             // A patch that is applied through the shell has a working directory which the event leaves out.
             let is_unplaced = paths.iter().any(|path| path.is_relative());

@@ -17,7 +17,10 @@ pub fn read(screen: &Screen) -> Reading {
             Reading::new(State::Unknown, "codex.starting")
         }
         Some((top, bottom)) => {
-            let listed = &lines[lines[..top].iter().rposition(|line| line.is_empty()).unwrap_or(0)..top];
+            let listed = &lines[lines[..top]
+                .iter()
+                .rposition(|line| line.is_empty())
+                .unwrap_or(0)..top];
             let input = InputBox {
                 completion: menu::completion(listed, "› /"),
                 ..menu::dim_input(&screen.rows[top + 1..bottom])
@@ -29,7 +32,9 @@ pub fn read(screen: &Screen) -> Reading {
 }
 
 fn is_loading(above: &[&str]) -> bool {
-    above.iter().any(|line| line.trim() == "loading" || line.contains("⣿⣿⣿⣿"))
+    above
+        .iter()
+        .any(|line| line.trim() == "loading" || line.contains("⣿⣿⣿⣿"))
         && !above.iter().any(|line| line.starts_with(MARKS))
 }
 
@@ -38,35 +43,52 @@ pub fn open_prompt(screen: &Screen) -> Option<String> {
     let lines = screen.lines();
     let above = &lines[..menu::ruled_box(&lines, &['›'])?.0];
     let start = above.iter().rposition(|line| line.starts_with("› "))?;
-    let length =
-        above[start + 1..].iter().position(|line| line.starts_with(MARKS)).map_or(above.len() - start, |at| at + 1);
-    let answered = above[start + length..].iter().any(|line| line.starts_with(MARKS) && !is_status(line));
+    let length = above[start + 1..]
+        .iter()
+        .position(|line| line.starts_with(MARKS))
+        .map_or(above.len() - start, |at| at + 1);
+    let answered = above[start + length..]
+        .iter()
+        .any(|line| line.starts_with(MARKS) && !is_status(line));
     (!answered).then(|| flowed(&above[start..start + length])["›".len()..].to_owned())
 }
 
 /// `• Working (3s • esc to interrupt)`, where the words change and a narrow screen cuts the end.
 fn is_status(line: &str) -> bool {
-    let timed =
-        line.split('(').skip(1).any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.contains("s • "));
+    let timed = line
+        .split('(')
+        .skip(1)
+        .any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && rest.contains("s • "));
     line.starts_with(['•', '◦']) && (timed || line.contains(" Working ("))
 }
 
 fn conversation(above: &[&str]) -> Reading {
-    let ends_turn = |line: &&str| line.starts_with(['›', '■']) || line.trim_start().starts_with("Worked for ");
+    let ends_turn =
+        |line: &&str| line.starts_with(['›', '■']) || line.trim_start().starts_with("Worked for ");
     let turn = &above[above.iter().rposition(ends_turn).unwrap_or(0)..];
     // An error's rows wrap into the first column, so only a mark starts an entry.
     let entry = flowed(
-        &above
-            [above.iter().rposition(|line| line.starts_with(MARKS) && !line.starts_with('⚠')).unwrap_or(above.len())..],
+        &above[above
+            .iter()
+            .rposition(|line| line.starts_with(MARKS) && !line.starts_with('⚠'))
+            .unwrap_or(above.len())..],
     );
     match entry.strip_prefix("■ ") {
-        _ if turn.iter().any(|line| is_status(line)) => Reading::new(State::Working, "codex.status-line"),
-        Some(error) if is_limit(error) => Reading::trouble(State::Limited, "codex.limit-line", error),
+        _ if turn.iter().any(|line| is_status(line)) => {
+            Reading::new(State::Working, "codex.status-line")
+        }
+        Some(error) if is_limit(error) => {
+            Reading::trouble(State::Limited, "codex.limit-line", error)
+        }
         Some(error) if !error.starts_with("Conversation interrupted") => {
             Reading::trouble(State::Error, "codex.error-line", error)
         }
         _ if entry.starts_with(['•', '◦']) && entry.contains(" Reconnecting to server…") => {
-            Reading::trouble(State::Error, "codex.reconnecting", "Codex has lost its server and is reconnecting.")
+            Reading::trouble(
+                State::Error,
+                "codex.reconnecting",
+                "Codex has lost its server and is reconnecting.",
+            )
         }
         _ => Reading::new(State::Idle, "codex.input-box"),
     }
@@ -76,39 +98,71 @@ fn dialog(lines: &[&str]) -> Option<Reading> {
     let (hint, width) = (last_paragraph(lines), menu::width(lines));
     let list = Menu::find(lines, width, Picking::Cursor);
     let is_last = list.has_cursor && list.rows.end + 5 >= lines.len();
-    let hinted = hint.split([' ', '/']).any(|word| word.eq_ignore_ascii_case("enter") || word == "esc")
+    let hinted = hint
+        .split([' ', '/'])
+        .any(|word| word.eq_ignore_ascii_case("enter") || word == "esc")
         && !hint.contains("Working (");
     if !(hinted || (is_last && list.choices.len() > 1)) {
         return None;
     }
 
-    let above = &lines[..if is_last { list.rows.start } else { lines.len() }];
+    let above = &lines[..if is_last {
+        list.rows.start
+    } else {
+        lines.len()
+    }];
     let titled = |starts: &[&str]| {
-        above.iter().rposition(|line| starts.iter().any(|start| line.trim_start().starts_with(start)))
+        above.iter().rposition(|line| {
+            starts
+                .iter()
+                .any(|start| line.trim_start().starts_with(start))
+        })
     };
-    let entry =
-        above.iter().rposition(|line| line.starts_with(MARKS) && (is_last || !line.starts_with('›'))).unwrap_or(0);
+    let entry = above
+        .iter()
+        .rposition(|line| line.starts_with(MARKS) && (is_last || !line.starts_with('›')))
+        .unwrap_or(0);
     let after_entry = above[entry..]
         .iter()
         .position(|line| line.is_empty())
         .filter(|_| entry > 0)
         .map_or(entry, |blank| entry + blank);
-    let offers_yes = is_last && list.choices.iter().any(|choice| choice.label.starts_with("Yes"));
-    let (state, rule, start) = match titled(&["Would you like to", "Do you want to"]).filter(|row| *row >= entry) {
-        _ if mentions(&hint, &["submit"]) => {
-            (State::Question, "codex.question", titled(&["Question "]).filter(|row| *row >= entry))
-        }
-        title if offers_yes && (title.is_some() || hint.contains("to confirm or esc to cancel")) => {
+    let offers_yes = is_last
+        && list
+            .choices
+            .iter()
+            .any(|choice| choice.label.starts_with("Yes"));
+    let (state, rule, start) = match titled(&["Would you like to", "Do you want to"])
+        .filter(|row| *row >= entry)
+    {
+        _ if mentions(&hint, &["submit"]) => (
+            State::Question,
+            "codex.question",
+            titled(&["Question "]).filter(|row| *row >= entry),
+        ),
+        title
+            if offers_yes && (title.is_some() || hint.contains("to confirm or esc to cancel")) =>
+        {
             (State::Permission, "codex.permission", title)
         }
         _ => (State::Menu, "codex.menu", None),
     };
 
     let shown = &above[start.unwrap_or(after_entry)..];
-    let mut dialog =
-        Menu { rows: shown.len()..shown.len(), ..if is_last { list } else { Menu::default() } }.dialog(shown);
-    dialog.command = dialog.text.split_once("\n$ ").map(|(_, command)| command.to_owned());
-    for choice in dialog.choices.iter_mut().filter(|choice| choice.label == "None of the above") {
+    let mut dialog = Menu {
+        rows: shown.len()..shown.len(),
+        ..if is_last { list } else { Menu::default() }
+    }
+    .dialog(shown);
+    dialog.command = dialog
+        .text
+        .split_once("\n$ ")
+        .map(|(_, command)| command.to_owned());
+    for choice in dialog
+        .choices
+        .iter_mut()
+        .filter(|choice| choice.label == "None of the above")
+    {
         choice.meaning = Meaning::FreeText;
         choice.keys.pop();
         choice.keys.push(Key::Tab);

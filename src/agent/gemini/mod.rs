@@ -24,7 +24,11 @@ impl Agent for Gemini {
     }
 
     fn recognise(&self, program: &Program) -> Option<Host> {
-        let host = if program.has(&["-p", "--prompt"]) { Host::Headless } else { Host::Interactive };
+        let host = if program.has(&["-p", "--prompt"]) {
+            Host::Headless
+        } else {
+            Host::Interactive
+        };
         (program.name() == self.name() || program.path().contains("/gemini-cli/")).then_some(host)
     }
 
@@ -34,32 +38,46 @@ impl Agent for Gemini {
 
     fn typing(&self) -> Typing {
         let (submit_delay, start_delay) = (Duration::from_millis(120), Duration::from_millis(1500));
-        Typing { submit_delay, start_delay, takes_text_while_working: false, ..Typing::default() }
+        Typing {
+            submit_delay,
+            start_delay,
+            takes_text_while_working: false,
+            ..Typing::default()
+        }
     }
 
     fn understand(&self, payload: &Value) -> Result<Report> {
         let event = match field(payload, "hook_event_name") {
             "SessionStart" => Event::Started,
             "BeforeAgent" => Event::Prompted(field(payload, "prompt").into()),
-            "Notification" => {
-                prompt(&payload["details"]).map_or(Event::Ignored, |prompt| Event::Asks(prompt, Wait::Cannot))
-            }
+            "Notification" => prompt(&payload["details"])
+                .map_or(Event::Ignored, |prompt| Event::Asks(prompt, Wait::Cannot)),
             "AfterAgent" => match field(payload, "prompt_response") {
                 "[no response text]" => Event::Stopped,
-                message => Event::Finished { message: message.into(), background: false },
+                message => Event::Finished {
+                    message: message.into(),
+                    background: false,
+                },
             },
             "SessionEnd" if payload["reason"] == "clear" => Event::Stopped,
             "SessionEnd" => Event::Ended,
-            "BeforeTool" | "AfterTool" | "BeforeModel" | "AfterModel" | "BeforeToolSelection" | "PreCompress" => {
-                Event::Ignored
-            }
+            "BeforeTool"
+            | "AfterTool"
+            | "BeforeModel"
+            | "AfterModel"
+            | "BeforeToolSelection"
+            | "PreCompress" => Event::Ignored,
             other => return payload::unknown(other),
         };
         Ok(payload::report(payload, event))
     }
 
     fn home(&self, variable: &dyn Fn(&str) -> Option<PathBuf>) -> Option<PathBuf> {
-        Some(variable("GEMINI_CLI_HOME").or_else(|| variable("HOME"))?.join(".gemini"))
+        Some(
+            variable("GEMINI_CLI_HOME")
+                .or_else(|| variable("HOME"))?
+                .join(".gemini"),
+        )
     }
 
     fn home_variables(&self) -> &'static [&'static str] {
@@ -67,12 +85,19 @@ impl Agent for Gemini {
     }
 
     fn installation(&self, hook: &[String]) -> Option<Installation> {
-        let shared = json!({"type": "command", "name": "ac-tools", "command": payload::harmless_line(hook)});
-        payload::handlers("settings.json", include_str!("../../../hooks/gemini.json"), &shared)
+        let shared =
+            json!({"type": "command", "name": "ac-tools", "command": payload::harmless_line(hook)});
+        payload::handlers(
+            "settings.json",
+            include_str!("../../../hooks/gemini.json"),
+            &shared,
+        )
     }
 
     fn advice(&self) -> Option<&'static str> {
-        Some("Gemini CLI runs hooks only in folders that you trust. Elsewhere only its screen is watched.")
+        Some(
+            "Gemini CLI runs hooks only in folders that you trust. Elsewhere only its screen is watched.",
+        )
     }
 
     fn settings_names(&self) -> &'static [&'static str] {
@@ -80,7 +105,12 @@ impl Agent for Gemini {
     }
 
     fn markers(&self) -> &'static [&'static str] {
-        &["GEMINI_CLI", "GEMINI_SESSION_ID", "GEMINI_PROJECT_DIR", "GEMINI_CLI_NO_RELAUNCH"]
+        &[
+            "GEMINI_CLI",
+            "GEMINI_SESSION_ID",
+            "GEMINI_PROJECT_DIR",
+            "GEMINI_CLI_NO_RELAUNCH",
+        ]
     }
 }
 
@@ -88,11 +118,17 @@ fn prompt(details: &Value) -> Option<Prompt> {
     let (prompt, grant) = match field(details, "type") {
         "exec" => {
             let grant = format!("every `{}` command", field(details, "rootCommand"));
-            (Prompt::permission("Shell", Subject::Command, details["command"].as_str()?), grant)
+            (
+                Prompt::permission("Shell", Subject::Command, details["command"].as_str()?),
+                grant,
+            )
         }
         "edit" => {
             let subject = Subject::Edit(vec![field(details, "filePath").into()]);
-            (Prompt::permission("Edit", subject, details["fileDiff"].as_str()?), "all file edits".into())
+            (
+                Prompt::permission("Edit", subject, details["fileDiff"].as_str()?),
+                "all file edits".into(),
+            )
         }
         _ => return None,
     };

@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 
 use super::payload::{self, field, items};
 use super::{Agent, Installation, Report, Typing};
-use crate::model::{Answer, Ask, Digest, Event, Host, Key, Prompt, Reading, Result, Screen, Subject, Time, Wait};
+use crate::model::{
+    Answer, Ask, Digest, Event, Host, Key, Prompt, Reading, Result, Screen, Subject, Time, Wait,
+};
 use crate::terminal::Program;
 
 /// By default this is all that it asks, even before a command.
@@ -40,27 +42,49 @@ impl Agent for OpenCode {
     }
 
     fn typing(&self) -> Typing {
-        Typing { interrupt: vec![Key::Escape, Key::Escape], ..Typing::default() }
+        Typing {
+            interrupt: vec![Key::Escape, Key::Escape],
+            ..Typing::default()
+        }
     }
 
     fn understand(&self, payload: &Value) -> Result<Report> {
         let about = &payload["properties"];
-        let asks =
-            |prompt: Prompt| Event::Asks(Prompt { call: payload::call(&[field(about, "id")]), ..prompt }, Wait::Races);
-        let settled = |ran: bool| Event::Settled { call: Digest::of(&[field(about, "requestID")]), ran };
+        let asks = |prompt: Prompt| {
+            Event::Asks(
+                Prompt {
+                    call: payload::call(&[field(about, "id")]),
+                    ..prompt
+                },
+                Wait::Races,
+            )
+        };
+        let settled = |ran: bool| Event::Settled {
+            call: Digest::of(&[field(about, "requestID")]),
+            ran,
+        };
         let event = match field(payload, "type") {
             "plugin.loaded" | "session.created" => Event::Started,
             "chat.message" => Event::Prompted(field(payload, "text").into()),
             "permission.asked" => asks(permission(about)),
-            "question.asked" => asks(Prompt::new(Ask::Questions(payload::questions(about, "multiple")), "")),
+            "question.asked" => asks(Prompt::new(
+                Ask::Questions(payload::questions(about, "multiple")),
+                "",
+            )),
             "permission.replied" => settled(about["reply"] != "reject"),
             "question.replied" => settled(true),
             "question.rejected" => settled(false),
             "session.idle" if field(payload, "text").is_empty() => Event::Stopped,
-            "session.idle" => Event::Finished { message: field(payload, "text").into(), background: false },
+            "session.idle" => Event::Finished {
+                message: field(payload, "text").into(),
+                background: false,
+            },
             "session.error" if about["error"]["name"] == "MessageAbortedError" => Event::Stopped,
             "session.error" => Event::Failed(
-                about["error"]["data"]["message"].as_str().unwrap_or(field(&about["error"], "name")).into(),
+                about["error"]["data"]["message"]
+                    .as_str()
+                    .unwrap_or(field(&about["error"], "name"))
+                    .into(),
             ),
             "session.status" => retry(&about["status"]),
             other => return payload::unknown(other),
@@ -77,18 +101,28 @@ impl Agent for OpenCode {
             ),
             ("question.asked", _) => (format!("/question/{id}/reject"), json!({})),
             (_, Answer::Allow) => (format!("/permission/{id}/reply"), json!({"reply": "once"})),
-            (_, Answer::AllowSession) => (format!("/permission/{id}/reply"), json!({"reply": "always"})),
+            (_, Answer::AllowSession) => (
+                format!("/permission/{id}/reply"),
+                json!({"reply": "always"}),
+            ),
             // With a message the turn goes on, as it does for the other agents.
             (_, Answer::Deny(words)) => {
                 let message = words.as_deref().unwrap_or(payload::DENIED);
-                (format!("/permission/{id}/reply"), json!({"reply": "reject", "message": message}))
+                (
+                    format!("/permission/{id}/reply"),
+                    json!({"reply": "reject", "message": message}),
+                )
             }
         };
         json!({"url": url, "body": body})
     }
 
     fn home(&self, variable: &dyn Fn(&str) -> Option<PathBuf>) -> Option<PathBuf> {
-        Some(variable("XDG_CONFIG_HOME").or_else(|| Some(variable("HOME")?.join(".config")))?.join("opencode"))
+        Some(
+            variable("XDG_CONFIG_HOME")
+                .or_else(|| Some(variable("HOME")?.join(".config")))?
+                .join("opencode"),
+        )
     }
 
     fn home_variables(&self) -> &'static [&'static str] {
@@ -96,9 +130,12 @@ impl Agent for OpenCode {
     }
 
     fn installation(&self, hook: &[String]) -> Option<Installation> {
-        let text =
-            include_str!("../../../hooks/opencode.js").replace(r#"["ac-hook", "opencode"]"#, &json!(hook).to_string());
-        Some(Installation::File { file: "plugins/ac-tools.js", text })
+        let text = include_str!("../../../hooks/opencode.js")
+            .replace(r#"["ac-hook", "opencode"]"#, &json!(hook).to_string());
+        Some(Installation::File {
+            file: "plugins/ac-tools.js",
+            text,
+        })
     }
 
     fn advice(&self) -> Option<&'static str> {
@@ -115,29 +152,67 @@ impl Agent for OpenCode {
 }
 
 fn permission(about: &Value) -> Prompt {
-    let list = |name: &str| items(about, name).iter().filter_map(Value::as_str).collect::<Vec<_>>();
+    let list = |name: &str| {
+        items(about, name)
+            .iter()
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>()
+    };
     let (tool, metadata) = (field(about, "permission"), &about["metadata"]);
-    let (subject, shown) = match (tool, metadata["command"].as_str(), metadata["diff"].as_str()) {
+    let (subject, shown) = match (
+        tool,
+        metadata["command"].as_str(),
+        metadata["diff"].as_str(),
+    ) {
         ("bash" | OUTSIDE, Some(command), _) => (Subject::Command, command.to_owned()),
         ("edit", _, Some(diff)) => {
             // A patch names all its files in the one field.
-            (Subject::Edit(field(metadata, "filepath").split(", ").map(PathBuf::from).collect()), diff.to_owned())
+            (
+                Subject::Edit(
+                    field(metadata, "filepath")
+                        .split(", ")
+                        .map(PathBuf::from)
+                        .collect(),
+                ),
+                diff.to_owned(),
+            )
         }
-        _ => (Subject::Other, format!("{}\n{}", list("patterns").join("\n"), payload::pretty(metadata))),
+        _ => (
+            Subject::Other,
+            format!(
+                "{}\n{}",
+                list("patterns").join("\n"),
+                payload::pretty(metadata)
+            ),
+        ),
     };
     let always = list("always");
-    let grant = (!always.is_empty()).then(|| format!("{tool} {}, until OpenCode is restarted", always.join(", ")));
-    let outside = (tool == OUTSIDE).then(|| format!("It reaches outside the project: {}", list("patterns").join(", ")));
+    let grant = (!always.is_empty())
+        .then(|| format!("{tool} {}, until OpenCode is restarted", always.join(", ")));
+    let outside = (tool == OUTSIDE).then(|| {
+        format!(
+            "It reaches outside the project: {}",
+            list("patterns").join(", ")
+        )
+    });
     let reason = outside.as_deref().or(metadata["description"].as_str());
-    Prompt::permission(tool, subject, shown).explained(reason, grant).unplaced(outside.is_some())
+    Prompt::permission(tool, subject, shown)
+        .explained(reason, grant)
+        .unplaced(outside.is_some())
 }
 
 /// OpenCode waits out any refusal by itself. Only a long wait is worth calling a limit.
 fn retry(status: &Value) -> Event {
-    match status["next"].as_i64().map(Time).filter(|next| next.since(Time::now()) > Duration::from_secs(60)) {
-        Some(next) => {
-            Event::Limited { message: field(status, "message").into(), resets_at: Some(next), resumes_itself: true }
-        }
+    match status["next"]
+        .as_i64()
+        .map(Time)
+        .filter(|next| next.since(Time::now()) > Duration::from_secs(60))
+    {
+        Some(next) => Event::Limited {
+            message: field(status, "message").into(),
+            resets_at: Some(next),
+            resumes_itself: true,
+        },
         None => Event::Ignored,
     }
 }

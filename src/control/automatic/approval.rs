@@ -6,7 +6,15 @@ use crate::config::{self, AutoApprove};
 use crate::guard::{self, Grade, Place};
 use crate::model::{Permission, Subject};
 
-const SETTINGS_VERBS: [&str; 7] = ["config", "mcp", "plugin", "extensions", "features", "auth", "login"];
+const SETTINGS_VERBS: [&str; 7] = [
+    "config",
+    "mcp",
+    "plugin",
+    "extensions",
+    "features",
+    "auth",
+    "login",
+];
 
 pub struct Scope<'a> {
     pub level: AutoApprove,
@@ -30,21 +38,39 @@ impl Scope<'_> {
             Subject::Command => {
                 let verdict = guard::judge(text, &Place::at(self.cwd));
                 // A script in an argument can name a file too.
-                let quoted =
-                    text.split(['\'', '"']).filter(|part| !part.contains(' ') && guard::is_secret(Path::new(part)));
+                let quoted = text
+                    .split(['\'', '"'])
+                    .filter(|part| !part.contains(' ') && guard::is_secret(Path::new(part)));
                 (
-                    verdict.paths.into_iter().chain(quoted.map(PathBuf::from)).chain([self.cwd.into()]).collect(),
+                    verdict
+                        .paths
+                        .into_iter()
+                        .chain(quoted.map(PathBuf::from))
+                        .chain([self.cwd.into()])
+                        .collect(),
                     verdict.grade,
                 )
             }
             // Any word of another tool's input may name a file.
             Subject::Other => (
-                text.split(['"', ' ', '\n']).filter(|word| word.contains(['/', '.'])).map(PathBuf::from).collect(),
+                text.split(['"', ' ', '\n'])
+                    .filter(|word| word.contains(['/', '.']))
+                    .map(PathBuf::from)
+                    .collect(),
                 Grade::Caution,
             ),
         };
-        let written: Vec<PathBuf> = paths.iter().map(|path| self.cwd.join(config::expand_home(path))).collect();
-        let Some(real) = written.iter().map(|path| resolved(path)).collect::<Option<Vec<_>>>() else { return false };
+        let written: Vec<PathBuf> = paths
+            .iter()
+            .map(|path| self.cwd.join(config::expand_home(path)))
+            .collect();
+        let Some(real) = written
+            .iter()
+            .map(|path| resolved(path))
+            .collect::<Option<Vec<_>>>()
+        else {
+            return false;
+        };
 
         let is_edit = matches!(permission.subject, Subject::Edit(_));
         let named = |words: &String| {
@@ -55,31 +81,43 @@ impl Scope<'_> {
                 .map(|path| path.to_string_lossy().into_owned())
                 .chain([permission.tool.clone()]);
             texts.any(|text| text.to_lowercase().contains(&words))
-                || (!is_edit && crate::model::text::flow(text).to_lowercase().contains(&words))
+                || (!is_edit
+                    && crate::model::text::flow(text)
+                        .to_lowercase()
+                        .contains(&words))
         };
         let words: Vec<&str> = text.split_whitespace().collect();
-        let configures = |pair: &[&str]| self.programs.contains(&pair[0]) && SETTINGS_VERBS.contains(&pair[1]);
+        let configures =
+            |pair: &[&str]| self.programs.contains(&pair[0]) && SETTINGS_VERBS.contains(&pair[1]);
         let changes_settings = permission.subject == Subject::Command
-            && (["ac-ctl", "ac-poll", "ac-answer"].iter().any(|name| text.contains(name))
+            && (["ac-ctl", "ac-poll", "ac-answer"]
+                .iter()
+                .any(|name| text.contains(name))
                 || words.windows(2).any(configures));
         if grade >= Grade::Dangerous
             || permission.is_unplaced
             || changes_settings
             || self.never.iter().any(named)
-            || written.iter().chain(&real).any(|path| self.is_off_limits(path))
+            || written
+                .iter()
+                .chain(&real)
+                .any(|path| self.is_off_limits(path))
         {
             return false;
         }
         match self.level {
             AutoApprove::Off => false,
             AutoApprove::All => true,
-            AutoApprove::Safe => grade == Grade::Safe && real.iter().all(|path| self.is_in_project(path)),
+            AutoApprove::Safe => {
+                grade == Grade::Safe && real.iter().all(|path| self.is_in_project(path))
+            }
         }
     }
 
     fn is_off_limits(&self, path: &Path) -> bool {
-        let within =
-            |folder: &PathBuf| path.starts_with(folder) || resolved(folder).is_some_and(|real| path.starts_with(real));
+        let within = |folder: &PathBuf| {
+            path.starts_with(folder) || resolved(folder).is_some_and(|real| path.starts_with(real))
+        };
         guard::is_secret(path)
             || self.protected.iter().any(within)
             || self.settings_names.iter().any(|name| has_part(path, name))
@@ -87,7 +125,9 @@ impl Scope<'_> {
 
     /// Home, or anything above it, is not a project.
     fn is_in_project(&self, path: &Path) -> bool {
-        let Some(project) = resolved(self.project) else { return false };
+        let Some(project) = resolved(self.project) else {
+            return false;
+        };
         let is_project = resolved(&config::home()).is_some_and(|home| !home.starts_with(&project));
         // What a pattern matches, a symlink or a secret perhaps, cannot be seen here.
         is_project
@@ -99,13 +139,26 @@ impl Scope<'_> {
 
 /// Regardless of case, as on macOS.
 fn has_part(path: &Path, name: &str) -> bool {
-    path.components().any(|part| part.as_os_str().eq_ignore_ascii_case(name))
+    path.components()
+        .any(|part| part.as_os_str().eq_ignore_ascii_case(name))
 }
 
 /// With every symlink followed, for a path that need not exist yet. `None` if that cannot be told.
 fn resolved(path: &Path) -> Option<PathBuf> {
-    let existing = path.ancestors().find(|part| part.symlink_metadata().is_ok())?;
+    let existing = path
+        .ancestors()
+        .find(|part| part.symlink_metadata().is_ok())?;
     let rest = path.strip_prefix(existing).ok()?;
-    let is_plain = rest.components().all(|part| matches!(part, Component::Normal(_)));
-    Some(existing.canonicalize().ok().filter(|_| is_plain)?.components().chain(rest.components()).collect())
+    let is_plain = rest
+        .components()
+        .all(|part| matches!(part, Component::Normal(_)));
+    Some(
+        existing
+            .canonicalize()
+            .ok()
+            .filter(|_| is_plain)?
+            .components()
+            .chain(rest.components())
+            .collect(),
+    )
 }

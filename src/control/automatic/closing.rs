@@ -71,22 +71,42 @@ static HARMLESS_STEP: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 pub fn only_asks_to_continue(message: &str) -> bool {
-    let text = message.to_lowercase().replace('’', "'").replace(['*', '_'], "");
+    let text = message
+        .to_lowercase()
+        .replace('’', "'")
+        .replace(['*', '_'], "");
     let text = text.trim();
-    let start = text.trim_end_matches('?').rfind(['.', '!', '?', '\n']).map_or(0, |end| end + 1);
+    let start = text
+        .trim_end_matches('?')
+        .rfind(['.', '!', '?', '\n'])
+        .map_or(0, |end| end + 1);
     let (before, question) = (&text[..start], text[start..].trim());
-    let is = |pattern: &Option<Regex>, text: &str| pattern.as_ref().is_some_and(|pattern| pattern.is_match(text));
+    let is = |pattern: &Option<Regex>, text: &str| {
+        pattern
+            .as_ref()
+            .is_some_and(|pattern| pattern.is_match(text))
+    };
     let parted = before.replace(". ", "\n");
-    let sentences = parted.lines().map(|part| part.trim_matches([' ', '.', '!']));
+    let sentences = parted
+        .lines()
+        .map(|part| part.trim_matches([' ', '.', '!']));
     // "Proceed" agrees to whatever was proposed.
-    let is_harmless_step =
-        |sentence: &str| is(&HARMLESS_STEP, sentence) && !sentence.contains(" and ") && !question.contains("proceed");
+    let is_harmless_step = |sentence: &str| {
+        is(&HARMLESS_STEP, sentence) && !sentence.contains(" and ") && !question.contains("proceed")
+    };
     let mut rest = sentences.filter(|sentence| !sentence.is_empty() && !is_harmless_step(sentence));
     let mut quoted = message.split('`').skip(1).step_by(2).flat_map(str::lines);
     let place = Place::at(std::path::Path::new("/project"));
     is(&BARE, question)
-        && !(before.contains('?') || is(&WEIGHTY, before) || is(&OPEN, before) || is(&UNEASY, before))
-        && rest.clone().rev().take(2).all(|sentence| is(&REPORT, sentence))
+        && !(before.contains('?')
+            || is(&WEIGHTY, before)
+            || is(&OPEN, before)
+            || is(&UNEASY, before))
+        && rest
+            .clone()
+            .rev()
+            .take(2)
+            .all(|sentence| is(&REPORT, sentence))
         && !rest.any(|sentence| is(&PROPOSES, sentence))
         && quoted.all(|line| guard::judge(line, &place).grade < Grade::Dangerous)
 }
@@ -97,20 +117,32 @@ mod tests {
     fn every_pattern_compiles() {
         use super::{BARE, HARMLESS_STEP, OPEN, PROPOSES, REPORT, UNEASY, WEIGHTY};
         assert!(
-            [&BARE, &HARMLESS_STEP, &OPEN, &PROPOSES, &REPORT, &UNEASY, &WEIGHTY]
-                .iter()
-                .all(|pattern| pattern.is_some())
+            [
+                &BARE,
+                &HARMLESS_STEP,
+                &OPEN,
+                &PROPOSES,
+                &REPORT,
+                &UNEASY,
+                &WEIGHTY
+            ]
+            .iter()
+            .all(|pattern| pattern.is_some())
         );
     }
 
     #[test]
     fn the_table_of_closing_messages() {
-        let rows: Vec<_> =
-            include_str!("../../../fixtures/closing.tsv").lines().filter(|line| !line.starts_with('#')).collect();
+        let rows: Vec<_> = include_str!("../../../fixtures/closing.tsv")
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+            .collect();
         assert!(rows.len() >= 100);
         let mut wrong = Vec::new();
         for (expected, message) in rows.iter().filter_map(|row| row.split_once('\t')) {
-            if super::only_asks_to_continue(&message.replace("\\n", "\n")) != (expected == "continue") {
+            if super::only_asks_to_continue(&message.replace("\\n", "\n"))
+                != (expected == "continue")
+            {
                 wrong.push(message);
             }
         }

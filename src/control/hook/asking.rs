@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 use crate::agent::Agent;
 use crate::control::Control;
 use crate::control::waiter::{Waited, Watch};
-use crate::model::{Answer, Ask, Host, News, Outcome, Prompt, Result, Route, Session, State, Time, Unproved, Wait};
+use crate::model::{
+    Answer, Ask, Host, News, Outcome, Prompt, Result, Route, Session, State, Time, Unproved, Wait,
+};
 use crate::terminal::Processes;
 
 /// Claude Code drops a ninth reply in a row that comes through its Stop hook.
@@ -19,8 +21,16 @@ impl Control {
         prompt: Prompt,
         wait: Wait,
     ) -> Result<Option<Answer>> {
-        let wait = if session.host == Host::Headless && wait == Wait::Races { Wait::Hides } else { wait };
-        let session = if wait == Wait::Races && !self.store.is_away() { session } else { self.placed(session) };
+        let wait = if session.host == Host::Headless && wait == Wait::Races {
+            Wait::Hides
+        } else {
+            wait
+        };
+        let session = if wait == Wait::Races && !self.store.is_away() {
+            session
+        } else {
+            self.placed(session)
+        };
         let allowed = self.approves_itself(&session, &prompt);
         if allowed && wait != Wait::Cannot {
             self.note_answer(&session, None)?;
@@ -34,22 +44,43 @@ impl Control {
         }
         if session.pane.is_some() {
             let request = self.draft(Some(&session), prompt, Route::Expected)?;
-            self.store.open_request(crate::model::Request { preapproved: allowed, ..request }, |_, _| true)?;
+            self.store.open_request(
+                crate::model::Request {
+                    preapproved: allowed,
+                    ..request
+                },
+                |_, _| true,
+            )?;
         } else if session.host == Host::Interactive {
             self.announce(&session, News::NeedsDesk(prompt.described()));
         }
         Ok(None)
     }
 
-    pub(super) fn finished(&self, session: Session, message: String, background: bool) -> Result<Option<Answer>> {
+    pub(super) fn finished(
+        &self,
+        session: Session,
+        message: String,
+        background: bool,
+    ) -> Result<Option<Answer>> {
         if session.host == Host::Headless {
             return Ok(None);
         }
         let away = self.store.is_away();
         let session = if away { self.placed(session) } else { session };
         let goes_on = background || (away && self.continues_itself(&session, &message)?);
-        self.announce(&session, News::Finished { message, goes_on, started: session.prompted });
-        let takes_reply = self.agents.of(&session).is_some_and(|agent| agent.holds_finished_turn());
+        self.announce(
+            &session,
+            News::Finished {
+                message,
+                goes_on,
+                started: session.prompted,
+            },
+        );
+        let takes_reply = self
+            .agents
+            .of(&session)
+            .is_some_and(|agent| agent.holds_finished_turn());
         if !away
             || goes_on
             || session.pane.is_some()
@@ -63,7 +94,11 @@ impl Control {
         if matches!(answer, Some(Answer::Picks(_))) {
             self.store.update_session(&session.id, |session| {
                 let replies = session.replies + 1;
-                super::hear(session, &crate::model::Event::Prompted(String::new()), Time::now());
+                super::hear(
+                    session,
+                    &crate::model::Event::Prompted(String::new()),
+                    Time::now(),
+                );
                 session.replies = replies;
             })?;
         }
@@ -77,16 +112,35 @@ impl Control {
 
     fn race(&self, agent: &dyn Agent, session: &Session, prompt: Prompt) -> Result<Option<Answer>> {
         let request = self.draft(Some(session), prompt, self.own_route()?)?;
-        let mut race = Race { control: self, agent, session, started: request.created, shown: None };
+        let mut race = Race {
+            control: self,
+            agent,
+            session,
+            started: request.created,
+            shown: None,
+        };
         let (request, waited) = self.wait_on(request, &mut race)?;
         Ok(match waited {
-            Waited::Answered { answer, outcome, by } => {
-                let call = request.prompt.call.filter(|_| matches!(outcome, Outcome::Sent(_)));
+            Waited::Answered {
+                answer,
+                outcome,
+                by,
+            } => {
+                let call = request
+                    .prompt
+                    .call
+                    .filter(|_| matches!(outcome, Outcome::Sent(_)));
                 let (decision, subagent) = (answer.decision(), request.prompt.subagent);
                 // The answer has been taken, so nothing may stop it from being printed.
                 let _ = self.note_answer(
                     session,
-                    call.map(|call| Unproved { request: request.group, call, subagent, decision, by }),
+                    call.map(|call| Unproved {
+                        request: request.group,
+                        call,
+                        subagent,
+                        decision,
+                        by,
+                    }),
                 );
                 Some(answer)
             }
@@ -100,8 +154,13 @@ impl Control {
 
     fn hold(&self, session: &Session, prompt: Prompt) -> Result<Option<Answer>> {
         let request = self.draft(Some(session), prompt, self.own_route()?)?;
-        let mut hold =
-            Hold { control: self, session, started: request.created, checked: Instant::now(), in_touch: Time::now() };
+        let mut hold = Hold {
+            control: self,
+            session,
+            started: request.created,
+            checked: Instant::now(),
+            in_touch: Time::now(),
+        };
         let (request, waited) = self.wait_on(request, &mut hold)?;
         match waited {
             Waited::Answered { answer, .. } => {
@@ -124,7 +183,9 @@ impl Control {
         let noted = self.store.update_session(&session.id, |session| {
             session.answered = Some(Time::now());
             session.unproved.extend(unproved);
-            session.unproved.drain(..session.unproved.len().saturating_sub(50));
+            session
+                .unproved
+                .drain(..session.unproved.len().saturating_sub(50));
         });
         noted.map(drop)
     }
@@ -154,7 +215,10 @@ impl Watch for Race<'_> {
         let closed = match self.shown {
             Some(stamp) => status.since != stamp,
             // It came and went between two looks.
-            None => !status.state.is_dialog() && status.since > self.started + Duration::from_millis(150),
+            None => {
+                !status.state.is_dialog()
+                    && status.since > self.started + Duration::from_millis(150)
+            }
         };
         self.shown = asking.then_some(status.since).or(self.shown);
         closed.then_some(Outcome::AtDesk)
@@ -163,7 +227,11 @@ impl Watch for Race<'_> {
     /// The status trails a key by a moment, so a denial counts as sent until the call is seen not to have run.
     fn outcome(&mut self, answer: &Answer) -> Outcome {
         let proved = self.shown.is_some() && !matches!(answer, Answer::Deny(_));
-        if proved { Outcome::Taken(answer.decision()) } else { Outcome::Sent(answer.decision()) }
+        if proved {
+            Outcome::Taken(answer.decision())
+        } else {
+            Outcome::Sent(answer.decision())
+        }
     }
 }
 
@@ -181,7 +249,10 @@ impl Watch for Hold<'_> {
         if control.is_cancelled() || Processes::default().has_ended(&self.session.process) {
             return Some(Outcome::Withdrawn);
         }
-        if !self.started.is_within(control.config.answers.reply_timeout.0) {
+        if !self
+            .started
+            .is_within(control.config.answers.reply_timeout.0)
+        {
             return Some(Outcome::TimedOut);
         }
         if control.store.is_in_touch() {

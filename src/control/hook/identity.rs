@@ -20,7 +20,11 @@ impl Found {
         if self.is_own {
             session.host = self.host;
         }
-        if let Some(cwd) = report.cwd.as_ref().filter(|cwd| cwd.is_absolute() && cwd.as_os_str().len() <= 4096) {
+        if let Some(cwd) = report
+            .cwd
+            .as_ref()
+            .filter(|cwd| cwd.is_absolute() && cwd.as_os_str().len() <= 4096)
+        {
             session.cwd.clone_from(cwd);
             session.started_in.get_or_insert_with(|| cwd.clone());
         }
@@ -33,47 +37,95 @@ impl Found {
 
 impl Control {
     pub(super) fn identify(&self, agent: &dyn Agent, report: &Report) -> Result<Found> {
-        let (process, host) = process_of(agent, report).ok_or_else(|| Failure::Failed.because("the agent has gone"))?;
+        let (process, host) = process_of(agent, report)
+            .ok_or_else(|| Failure::Failed.because("the agent has gone"))?;
         let name = AgentName(agent.name().into());
-        let conversation = report.links.conversation.as_deref().filter(|_| host == Host::Shared);
+        let conversation = report
+            .links
+            .conversation
+            .as_deref()
+            .filter(|_| host == Host::Shared);
         let id = SessionId::of(&process.id, Some(&name), conversation);
 
         let is_server = || agent.recognise(&process.program()) == Some(Host::Shared);
-        if let Some(pane) =
-            conversation.filter(|_| is_server()).and_then(|thread| self.pane_of(agent, thread, &report.event))
+        if let Some(pane) = conversation
+            .filter(|_| is_server())
+            .and_then(|thread| self.pane_of(agent, thread, &report.event))
         {
-            self.store.end_sessions(&self.store.session(&id).iter().collect::<Vec<_>>())?;
-            return Ok(Found { id: pane, host, is_own: false });
+            self.store
+                .end_sessions(&self.store.session(&id).iter().collect::<Vec<_>>())?;
+            return Ok(Found {
+                id: pane,
+                host,
+                is_own: false,
+            });
         }
-        if self.store.session(&id).is_none_or(|session| session.heard.is_none()) {
-            self.store.add_sessions(&[(id.clone(), process.id, Some(name))])?;
+        if self
+            .store
+            .session(&id)
+            .is_none_or(|session| session.heard.is_none())
+        {
+            self.store
+                .add_sessions(&[(id.clone(), process.id, Some(name))])?;
             self.remember_socket(terminal::enclosing_socket())?;
         }
-        Ok(Found { id, host: if report.headless { Host::Headless } else { host }, is_own: true })
+        Ok(Found {
+            id,
+            host: if report.headless {
+                Host::Headless
+            } else {
+                host
+            },
+            is_own: true,
+        })
     }
 
     /// The pane that shows a shared server's conversation. It is proved at each prompt, by being the only one
     /// whose title names the conversation or whose screen is working on those words.
     fn pane_of(&self, agent: &dyn Agent, conversation: &str, event: &Event) -> Option<SessionId> {
         let of_agent = |session: &Session| {
-            session.pane.is_some() && session.agent.as_ref().is_some_and(|name| name.0 == agent.name())
+            session.pane.is_some()
+                && session
+                    .agent
+                    .as_ref()
+                    .is_some_and(|name| name.0 == agent.name())
         };
-        let is_bound = |session: &Session| session.links.conversation.as_deref() == Some(conversation);
+        let is_bound =
+            |session: &Session| session.links.conversation.as_deref() == Some(conversation);
         let alive = |session: &Session| !Processes::default().has_ended(&session.process);
-        let bound =
-            self.store.sessions().into_iter().find(|session| of_agent(session) && is_bound(session) && alive(session));
-        let (None, Event::Prompted(prompt)) = (&bound, event) else { return bound.map(|session| session.id) };
+        let bound = self
+            .store
+            .sessions()
+            .into_iter()
+            .find(|session| of_agent(session) && is_bound(session) && alive(session));
+        let (None, Event::Prompted(prompt)) = (&bound, event) else {
+            return bound.map(|session| session.id);
+        };
 
         self.remember_socket(terminal::enclosing_socket()).ok()?;
-        let candidates: Vec<Session> = self.survey().ok()?.sessions.into_iter().filter(of_agent).collect();
+        let candidates: Vec<Session> = self
+            .survey()
+            .ok()?
+            .sessions
+            .into_iter()
+            .filter(of_agent)
+            .collect();
         let likeness = |session: &Session| {
             let look = self.look(session, Depth::Screen);
-            look.map_or(Likeness::None, |look| agent.shows(conversation, prompt, &look.view.listed.title, &look.screen))
+            look.map_or(Likeness::None, |look| {
+                agent.shows(conversation, prompt, &look.view.listed.title, &look.screen)
+            })
         };
         let best = || {
-            let scored: Vec<(Likeness, &Session)> =
-                candidates.iter().map(|session| (likeness(session), session)).collect();
-            let top = scored.iter().map(|(likeness, _)| *likeness).max().filter(|top| *top != Likeness::None)?;
+            let scored: Vec<(Likeness, &Session)> = candidates
+                .iter()
+                .map(|session| (likeness(session), session))
+                .collect();
+            let top = scored
+                .iter()
+                .map(|(likeness, _)| *likeness)
+                .max()
+                .filter(|top| *top != Likeness::None)?;
             Some(
                 scored
                     .into_iter()
@@ -85,17 +137,28 @@ impl Control {
         let patience = Duration::from_millis(if candidates.is_empty() { 0 } else { 400 });
         self.retry(patience, || Ok(best())).ok()??;
         // Look again, in case a second pane with the same words is a frame behind.
-        std::thread::sleep(Duration::from_millis(if candidates.len() > 1 { 80 } else { 0 }));
+        std::thread::sleep(Duration::from_millis(if candidates.len() > 1 {
+            80
+        } else {
+            0
+        }));
         best().filter(|ids| ids.len() == 1)?.pop()
     }
 
     /// The session with its pane, if it has one that no survey has found yet.
     pub fn placed(&self, session: Session) -> Session {
-        let has_terminal = || Processes::default().find(&session.process).is_some_and(|process| process.has_keyboard());
+        let has_terminal = || {
+            Processes::default()
+                .find(&session.process)
+                .is_some_and(|process| process.has_keyboard())
+        };
         if session.pane.is_some() || session.host != Host::Interactive || !has_terminal() {
             return session;
         }
-        self.survey().ok().and_then(|_| self.store.session(&session.id)).unwrap_or(session)
+        self.survey()
+            .ok()
+            .and_then(|_| self.store.session(&session.id))
+            .unwrap_or(session)
     }
 }
 
@@ -106,7 +169,9 @@ fn process_of(agent: &dyn Agent, report: &Report) -> Option<(Process, Host)> {
         let host = agent.recognise(&process.program()).unwrap_or_default();
         return Some((process, host));
     }
-    let lineage = processes.lineage(nix::unistd::getppid().as_raw()).map(|process| (process.program(), process));
+    let lineage = processes
+        .lineage(nix::unistd::getppid().as_raw())
+        .map(|process| (process.program(), process));
     let is_go_between = |program: &crate::terminal::Program| {
         program.is_shell() && !program.is_interactive_shell() && agent.recognise(program).is_none()
     };
@@ -120,5 +185,10 @@ fn process_of(agent: &dyn Agent, report: &Report) -> Option<(Process, Host)> {
             && program.is_script()
             && agent.recognise(program) == Some(host)
     });
-    Some((launchers.last().map_or_else(|| process.clone(), |(_, launcher)| launcher), host))
+    Some((
+        launchers
+            .last()
+            .map_or_else(|| process.clone(), |(_, launcher)| launcher),
+        host,
+    ))
 }

@@ -49,7 +49,8 @@ impl Source {
             },
             Self::Screens(before, now) => {
                 // A last line that has not changed is the command itself, with the cursor under it.
-                let line = Some(text::last_lines(now, 1)).filter(|line| *line != text::last_lines(before, 1));
+                let line = Some(text::last_lines(now, 1))
+                    .filter(|line| *line != text::last_lines(before, 1));
                 Progress {
                     begun: before != now,
                     ended: None,
@@ -62,7 +63,11 @@ impl Source {
     }
 
     /// `finished` is the prompt that now ends the output, if it is known, and the rows that it takes.
-    pub fn output(&self, command: &str, finished: Option<(Option<&str>, usize)>) -> (String, usize) {
+    pub fn output(
+        &self,
+        command: &str,
+        finished: Option<(Option<&str>, usize)>,
+    ) -> (String, usize) {
         let (text, dropped, is_cut) = match self {
             Self::Stream(_, transcript) => {
                 let (text, dropped) = transcript.output(finished.is_none());
@@ -70,26 +75,43 @@ impl Source {
             }
             Self::Screens(before, now) => (difference(before, now, command), 0, false),
         };
-        let Some((prompt, rows)) = finished.filter(|_| !is_cut) else { return (text, dropped) };
+        let Some((prompt, rows)) = finished.filter(|_| !is_cut) else {
+            return (text, dropped);
+        };
         // Output with no final line end shares its last row with a prompt of one row.
         let sharing = prompt
             .filter(|prompt| rows == 1 && !prompt.is_empty())
             .and_then(|prompt| text.trim_end().strip_suffix(prompt));
-        (sharing.unwrap_or(&text[..text.len() - text::last_lines(&text, rows).len()]).to_owned(), dropped)
+        (
+            sharing
+                .unwrap_or(&text[..text.len() - text::last_lines(&text, rows).len()])
+                .to_owned(),
+            dropped,
+        )
     }
 }
 
 /// What follows the echoed command; failing that, the lines that are new; failing that, the screen.
 fn difference(before: &str, now: &str, command: &str) -> String {
     let (old, new): (Vec<&str>, Vec<&str>) = (before.lines().collect(), now.lines().collect());
-    let echo = command.lines().last().map(str::trim).filter(|echo| !echo.is_empty());
+    let echo = command
+        .lines()
+        .last()
+        .map(str::trim)
+        .filter(|echo| !echo.is_empty());
     let before_echo = |line: &str| Some(line.strip_suffix(echo?)?.trim_end().to_owned());
-    let prompt = old.last().map(|line| before_echo(line).unwrap_or_else(|| (*line).to_owned()));
+    let prompt = old
+        .last()
+        .map(|line| before_echo(line).unwrap_or_else(|| (*line).to_owned()));
     let after_prompt = |line: &&str| before_echo(line).is_some_and(|start| Some(start) == prompt);
-    let after_any_sign =
-        |line: &&str| before_echo(line).is_some_and(|start| start.ends_with(|c: char| !c.is_alphanumeric()));
-    let after_echo =
-        new.iter().rposition(after_prompt).or_else(|| new.iter().rposition(after_any_sign)).map(|row| row + 1);
+    let after_any_sign = |line: &&str| {
+        before_echo(line).is_some_and(|start| start.ends_with(|c: char| !c.is_alphanumeric()))
+    };
+    let after_echo = new
+        .iter()
+        .rposition(after_prompt)
+        .or_else(|| new.iter().rposition(after_any_sign))
+        .map(|row| row + 1);
     let earlier = &old[..old.len().saturating_sub(1)];
     let overlap = || {
         (1..=earlier.len())
@@ -97,5 +119,7 @@ fn difference(before: &str, now: &str, command: &str) -> String {
             .find(|length| new.starts_with(&earlier[earlier.len() - length..]))
             .map(|length| length + 1)
     };
-    new.get(after_echo.or_else(overlap).unwrap_or(0)..).unwrap_or_default().join("\n")
+    new.get(after_echo.or_else(overlap).unwrap_or(0)..)
+        .unwrap_or_default()
+        .join("\n")
 }

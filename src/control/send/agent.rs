@@ -7,7 +7,9 @@ use crate::agent::Agent;
 use crate::control::attention::HOOK_LEAD;
 use crate::control::keyboard::{Look, tail};
 use crate::control::{Caller, Control};
-use crate::model::{Activity, Ask, Failure, InputBox, Key, Reading, Result, Route, Session, State, Time, text};
+use crate::model::{
+    Activity, Ask, Failure, InputBox, Key, Reading, Result, Route, Session, State, Time, text,
+};
 use crate::terminal::Brackets;
 
 const TO_START: Duration = Duration::from_secs(30);
@@ -23,28 +25,42 @@ struct Typist<'a> {
 }
 
 impl Control {
-    pub(super) fn send_to_agent(&self, agent: &dyn Agent, session: &Session, text: &Text) -> Result<Sent> {
-        let typist = Typist { control: self, agent, session };
+    pub(super) fn send_to_agent(
+        &self,
+        agent: &dyn Agent,
+        session: &Session,
+        text: &Text,
+    ) -> Result<Sent> {
+        let typist = Typist {
+            control: self,
+            agent,
+            session,
+        };
         loop {
             let lock = self.lock_pane(session)?;
             let (look, reading, input) = typist.input_box()?;
             let busy = reading.state.is_busy()
-                || agent.status(&look.session).is_some_and(|status| status.state.is_busy())
-                || look
-                    .session
-                    .heard
-                    .is_some_and(|heard| heard.activity == Activity::Working && heard.at.is_within(HOOK_LEAD));
+                || agent
+                    .status(&look.session)
+                    .is_some_and(|status| status.state.is_busy())
+                || look.session.heard.is_some_and(|heard| {
+                    heard.activity == Activity::Working && heard.at.is_within(HOOK_LEAD)
+                });
             if !busy || agent.typing().takes_text_while_working {
                 return typist.type_in(&look, &input, text, busy);
             }
             drop(lock);
             if self.store.poller().is_some() && self.caller != Caller::Automatic {
                 self.enqueue(session, text)?;
-                return Ok(Sent::because(Delivery::Queued, format!("it will be typed when {} is idle", agent.title())));
+                return Ok(Sent::because(
+                    Delivery::Queued,
+                    format!("it will be typed when {} is idle", agent.title()),
+                ));
             }
             let idle = || Ok((!self.glance(session)?.read(agent).state.is_busy()).then_some(()));
-            self.retry(TO_FINISH, idle)?
-                .ok_or_else(|| Failure::TimedOut.because("the agent never became idle; nothing was typed"))?;
+            self.retry(TO_FINISH, idle)?.ok_or_else(|| {
+                Failure::TimedOut.because("the agent never became idle; nothing was typed")
+            })?;
         }
     }
 }
@@ -60,11 +76,16 @@ impl Typist<'_> {
                 && request.prompt.ask != Ask::Reply;
             races && request.session.as_ref() == Some(&self.session.id)
         };
-        let announced = self.agent.status(&look.session).is_some_and(|status| status.state.is_dialog());
+        let announced = self
+            .agent
+            .status(&look.session)
+            .is_some_and(|status| status.state.is_dialog());
         if reading.dialog.is_some() || announced || self.control.open_requests().iter().any(waits) {
             let label = self.session.label();
-            return Failure::Refused
-                .err(format!("{label} is showing a dialog; answer it first. {kept}\n\n{}", tail(&look.screen, 16)));
+            return Failure::Refused.err(format!(
+                "{label} is showing a dialog; answer it first. {kept}\n\n{}",
+                tail(&look.screen, 16)
+            ));
         }
         Ok((look, reading))
     }
@@ -75,8 +96,12 @@ impl Typist<'_> {
             let (look, reading) = self.look("Nothing was typed.")?;
             Ok(reading.input.clone().map(|input| (look, reading, input)))
         };
-        let missing =
-            || Failure::Refused.because(format!("{} shows no input box; nothing was typed", self.session.label()));
+        let missing = || {
+            Failure::Refused.because(format!(
+                "{} shows no input box; nothing was typed",
+                self.session.label()
+            ))
+        };
         let first = self.control.retry(TO_START, ready)?.ok_or_else(missing)?;
         let (session, delay) = (&first.0.session, self.agent.typing().start_delay);
         if delay.is_zero() || session.sent.is_some() || session.heard.is_some() {
@@ -87,16 +112,22 @@ impl Typist<'_> {
     }
 
     /// The input box, once `is_ready` holds for it.
-    fn await_box(&self, kept: &str, is_ready: impl Fn(&InputBox) -> bool) -> Result<Option<InputBox>> {
-        self.control.retry(TO_SHOW, || Ok(self.look(kept)?.1.input.filter(&is_ready)))
+    fn await_box(
+        &self,
+        kept: &str,
+        is_ready: impl Fn(&InputBox) -> bool,
+    ) -> Result<Option<InputBox>> {
+        self.control
+            .retry(TO_SHOW, || Ok(self.look(kept)?.1.input.filter(&is_ready)))
     }
 
     fn type_in(&self, look: &Look, input: &InputBox, text: &Text, busy: bool) -> Result<Sent> {
         let (pane, typing, label) = (look.pane(), self.agent.typing(), self.session.label());
         let backend = self.control.backend(pane);
         if input.shell_mode {
-            return Failure::Refused
-                .err(format!("{label} is in shell mode, where this would run as a command; leave that mode first"));
+            return Failure::Refused.err(format!(
+                "{label} is in shell mode, where this would run as a command; leave that mode first"
+            ));
         }
         if !input.draft.is_empty() {
             let draft = text::brief(&input.draft, 80);
@@ -104,18 +135,35 @@ impl Typist<'_> {
                 Failure::Refused
                     .because(format!("{label} has a draft that cannot be put aside: “{draft}”. Send or clear it first"))
             };
-            backend.press(pane, &[typing.stash.filter(|_| input.can_stash).ok_or_else(refusal)?])?;
-            self.await_box("Nothing was typed.", |input| input.draft.is_empty())?.ok_or_else(refusal)?;
+            backend.press(
+                pane,
+                &[typing
+                    .stash
+                    .filter(|_| input.can_stash)
+                    .ok_or_else(refusal)?],
+            )?;
+            self.await_box("Nothing was typed.", |input| input.draft.is_empty())?
+                .ok_or_else(refusal)?;
         }
 
         // A final backslash would turn Enter into a new line, and a final `@name` would make it pick a file.
-        let last_word = text.text.rsplit(char::is_whitespace).next().unwrap_or_default();
-        let padding = if last_word.ends_with('\\') || last_word.starts_with(['@', '$']) { " " } else { "" };
+        let last_word = text
+            .text
+            .rsplit(char::is_whitespace)
+            .next()
+            .unwrap_or_default();
+        let padding = if last_word.ends_with('\\') || last_word.starts_with(['@', '$']) {
+            " "
+        } else {
+            ""
+        };
         backend.paste(pane, &format!("{}{padding}", text.text), Brackets::Always)?;
         let pasted = Instant::now();
         std::thread::sleep(typing.submit_delay);
         let kept = "The text was pasted but not submitted.";
-        let Some(mut ours) = self.await_box(kept, |input| !typing.shows_draft || !input.draft.is_empty())? else {
+        let Some(mut ours) =
+            self.await_box(kept, |input| !typing.shows_draft || !input.draft.is_empty())?
+        else {
             return Ok(Sent::because(
                 Delivery::Unknown,
                 "the text did not show in the input box, so Enter was not pressed",
@@ -127,38 +175,56 @@ impl Typist<'_> {
         if ours.shell_mode && !text.text.starts_with('!') {
             return Failure::Refused.err(format!("{label} went into shell mode. {kept}"));
         }
-        if let Some(command) =
-            text.text.trim().strip_prefix('/').filter(|command| !command.contains(char::is_whitespace))
+        if let Some(command) = text
+            .text
+            .trim()
+            .strip_prefix('/')
+            .filter(|command| !command.contains(char::is_whitespace))
         {
             std::thread::sleep(Duration::from_millis(250).saturating_sub(pasted.elapsed()));
             ours = self.look(kept)?.1.input.unwrap_or(ours);
-            let names =
-                |row: &String| row.split([' ', '(', ')', ',']).any(|name| name.trim_start_matches('/') == command);
+            let names = |row: &String| {
+                row.split([' ', '(', ')', ','])
+                    .any(|name| name.trim_start_matches('/') == command)
+            };
             if let Some(other) = ours.completion.as_ref().filter(|row| !names(row)) {
-                backend.press(pane, &vec![Key::Backspace; text.text.chars().count().min(200)])?;
-                return Failure::Refused
-                    .err(format!("Enter would have run /{other} and not /{command}; nothing was sent"));
+                backend.press(
+                    pane,
+                    &vec![Key::Backspace; text.text.chars().count().min(200)],
+                )?;
+                return Failure::Refused.err(format!(
+                    "Enter would have run /{other} and not /{command}; nothing was sent"
+                ));
             }
         }
         let sent = self.submit(look, &ours.draft, busy)?;
         if sent.outcome == Delivery::Submitted {
             // With no hooks, a short turn could pass between two looks and never be announced.
-            let _ = self.control.store.update_session(&self.session.id, |session| {
-                if session.heard.is_none() {
-                    session.enter(State::Working, Time::now());
-                    (session.reported, session.unseen) = (false, None);
-                }
-            });
+            let _ = self
+                .control
+                .store
+                .update_session(&self.session.id, |session| {
+                    if session.heard.is_none() {
+                        session.enter(State::Working, Time::now());
+                        (session.reported, session.unseen) = (false, None);
+                    }
+                });
         }
         Ok(sent)
     }
 
     fn submit(&self, before: &Look, draft: &str, busy: bool) -> Result<Sent> {
         let (pane, pressed) = (before.pane(), Time::now());
-        let taken = Sent::new(if busy { Delivery::Queued } else { Delivery::Submitted });
+        let taken = Sent::new(if busy {
+            Delivery::Queued
+        } else {
+            Delivery::Submitted
+        });
         self.control
             .store
-            .update_session(&self.session.id, |session| (session.sent, session.stall) = (Some(pressed), None))?;
+            .update_session(&self.session.id, |session| {
+                (session.sent, session.stall) = (Some(pressed), None)
+            })?;
         for _ in 0..ENTERS {
             self.control.backend(pane).press(pane, &[Key::Enter])?;
             let verdict = || {
@@ -171,12 +237,17 @@ impl Typist<'_> {
                     Ok(look) => look,
                 };
                 let reading = look.read(self.agent);
-                let still_there =
-                    reading.input.as_ref().is_some_and(|input| self.agent.typing().shows_draft && input.draft == draft);
+                let still_there = reading
+                    .input
+                    .as_ref()
+                    .is_some_and(|input| self.agent.typing().shows_draft && input.draft == draft);
                 let heard = look.session.prompted.is_some_and(|at| at >= pressed);
                 Ok(match (reading.dialog.is_some(), still_there) {
                     _ if heard => Some(taken.clone()),
-                    (true, true) => Some(Sent::because(Delivery::Unknown, "a dialog opened just as Enter was pressed")),
+                    (true, true) => Some(Sent::because(
+                        Delivery::Unknown,
+                        "a dialog opened just as Enter was pressed",
+                    )),
                     (false, true) => None,
                     _ => Some(taken.clone()),
                 })
@@ -186,6 +257,9 @@ impl Typist<'_> {
             }
             self.look("The text is in the input box, not submitted.")?;
         }
-        Ok(Sent::because(Delivery::Unknown, "the text is still in the input box after Enter was pressed three times"))
+        Ok(Sent::because(
+            Delivery::Unknown,
+            "the text is still in the input box after Enter was pressed three times",
+        ))
     }
 }

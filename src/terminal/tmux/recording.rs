@@ -31,24 +31,45 @@ impl Recording {
         let path = scratch.join(&name);
         nix::unistd::mkfifo(&path, Mode::S_IRUSR | Mode::S_IWUSR).ok()?;
         // Opened for writing too, so that it does not read as ended before `cat` arrives.
-        let fifo = OpenOptions::new().read(true).write(true).custom_flags(nix::libc::O_NONBLOCK).open(&path).ok()?;
-        let mut recording = Self { tmux: tmux.clone(), pane: pane.clone(), path, fifo, started: false };
+        let fifo = OpenOptions::new()
+            .read(true)
+            .write(true)
+            .custom_flags(nix::libc::O_NONBLOCK)
+            .open(&path)
+            .ok()?;
+        let mut recording = Self {
+            tmux: tmux.clone(),
+            pane: pane.clone(),
+            path,
+            fifo,
+            started: false,
+        };
 
         // The shell line goes through an option, where tmux expands neither `#` nor `%`.
-        let copy = format!("exec cat >{} ", text::quoted(&recording.path.to_string_lossy()));
+        let copy = format!(
+            "exec cat >{} ",
+            text::quoted(&recording.path.to_string_lossy())
+        );
         let before = ["set-option", "-p", "-t", id, "@ac-copy", &copy, ";"];
-        let pipe =
-            format!("pipe-pane -t {id} '#{{@ac-copy}}' ; set-option -p -t {id} {OWNER} {name} ; display-message -p on");
-        let commands =
-            format!("if-shell -F -t {id} '#{{pane_pipe}}' {{}} {{ {pipe} }} ; set-option -pu -t {id} @ac-copy");
-        recording.started = tmux.act(pane, &before, &commands, "", "").is_ok_and(|printed| printed.trim() == "on");
+        let pipe = format!(
+            "pipe-pane -t {id} '#{{@ac-copy}}' ; set-option -p -t {id} {OWNER} {name} ; display-message -p on"
+        );
+        let commands = format!(
+            "if-shell -F -t {id} '#{{pane_pipe}}' {{}} {{ {pipe} }} ; set-option -pu -t {id} @ac-copy"
+        );
+        recording.started = tmux
+            .act(pane, &before, &commands, "", "")
+            .is_ok_and(|printed| printed.trim() == "on");
         recording.started.then_some(recording)
     }
 
     /// What has been printed since the last call, waiting up to `patience` for some.
     pub fn read(&mut self, patience: Duration) -> Vec<u8> {
         let timeout = PollTimeout::try_from(patience).unwrap_or(PollTimeout::MAX);
-        let _ = poll(&mut [PollFd::new(self.fifo.as_fd(), PollFlags::POLLIN)], timeout);
+        let _ = poll(
+            &mut [PollFd::new(self.fifo.as_fd(), PollFlags::POLLIN)],
+            timeout,
+        );
         let mut bytes = Vec::new();
         // It ends with "would block", having kept what there was.
         let _ = (&self.fifo).take(1 << 20).read_to_end(&mut bytes);
@@ -59,11 +80,15 @@ impl Recording {
 impl Drop for Recording {
     fn drop(&mut self) {
         if self.started {
-            let (id, name) = (&self.pane.id, self.path.file_name().unwrap_or_default().to_string_lossy());
+            let (id, name) = (
+                &self.pane.id,
+                self.path.file_name().unwrap_or_default().to_string_lossy(),
+            );
             let stop = format!("pipe-pane -t {id} ; set-option -pu -t {id} {OWNER}");
-            let _ = self
-                .tmux
-                .simply(&self.pane, &format!("if-shell -F -t {id} '#{{==:#{{{OWNER}}},{name}}}' {{ {stop} }}"));
+            let _ = self.tmux.simply(
+                &self.pane,
+                &format!("if-shell -F -t {id} '#{{==:#{{{OWNER}}},{name}}}' {{ {stop} }}"),
+            );
         }
         let _ = fs::remove_file(&self.path);
     }

@@ -13,24 +13,38 @@ type Answer = Result<Value, (u16, &'static str)>;
 impl Phone {
     pub(super) fn exchange(&self, mut stream: &TcpStream) -> Option<()> {
         let mut reader = BufReader::new(stream);
-        let head: Vec<String> =
-            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+        let head: Vec<String> = reader
+            .by_ref()
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .collect();
         let header = |name: &str| {
-            head.iter().find_map(|line| line.to_lowercase().starts_with(name).then(|| line[name.len()..].trim()))
+            head.iter().find_map(|line| {
+                line.to_lowercase()
+                    .starts_with(name)
+                    .then(|| line[name.len()..].trim())
+            })
         };
-        let mut body = vec![0; header("content-length:").map_or(0, |length| length.parse().unwrap())];
+        let mut body =
+            vec![0; header("content-length:").map_or(0, |length| length.parse().unwrap())];
         reader.read_exact(&mut body).ok()?;
         let path = head.first()?.split(' ').nth(1)?;
         let method = path.rsplit('/').next()?;
         let fields = match header("content-type:").and_then(|kind| kind.split_once("boundary=")) {
             Some((_, boundary)) => form(&String::from_utf8_lossy(&body), boundary),
-            None => serde_json::from_slice(&body).unwrap_or_else(|_| query(&String::from_utf8_lossy(&body))),
+            None => serde_json::from_slice(&body)
+                .unwrap_or_else(|_| query(&String::from_utf8_lossy(&body))),
         };
 
         let fault = {
             let mut world = self.world();
-            let at = world.faults.iter().position(|(name, _)| method.starts_with(name));
-            at.and_then(|at| world.faults.remove(at)).map(|(_, fault)| fault)
+            let at = world
+                .faults
+                .iter()
+                .position(|(name, _)| method.starts_with(name));
+            at.and_then(|at| world.faults.remove(at))
+                .map(|(_, fault)| fault)
         };
         let refusal = |code: u16, why: &str, parameters: Value| {
             (
@@ -73,7 +87,15 @@ impl Phone {
         };
         stream
             .write_all(
-                &[format!("HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n", body.len()).as_bytes(), &body].concat(),
+                &[
+                    format!(
+                        "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n",
+                        body.len()
+                    )
+                    .as_bytes(),
+                    &body,
+                ]
+                .concat(),
             )
             .ok()
     }
@@ -81,30 +103,48 @@ impl Phone {
     fn long_poll(&self, fields: &Value) -> Answer {
         let mut world = self.world();
         if world.has_webhook {
-            return Err((409, "Conflict: can't use getUpdates method while webhook is active"));
+            return Err((
+                409,
+                "Conflict: can't use getUpdates method while webhook is active",
+            ));
         }
-        world.queue.retain(|update| update["update_id"].as_i64() >= fields["offset"].as_i64());
+        world
+            .queue
+            .retain(|update| update["update_id"].as_i64() >= fields["offset"].as_i64());
         world.pollers += 1;
         self.world.1.notify_all();
-        let (turn, wait) = (world.pollers, Duration::from_secs(fields["timeout"].as_u64().unwrap_or(0).min(50)));
+        let (turn, wait) = (
+            world.pollers,
+            Duration::from_secs(fields["timeout"].as_u64().unwrap_or(0).min(50)),
+        );
         let world = self
             .world
             .1
-            .wait_timeout_while(world, wait, |world| world.queue.is_empty() && world.pollers == turn)
+            .wait_timeout_while(world, wait, |world| {
+                world.queue.is_empty() && world.pollers == turn
+            })
             .unwrap()
             .0;
-        if world.pollers == turn { Ok(world.queue.iter().take(100).cloned().collect()) } else { Err((409, CONFLICT)) }
+        if world.pollers == turn {
+            Ok(world.queue.iter().take(100).cloned().collect())
+        } else {
+            Err((409, CONFLICT))
+        }
     }
 }
 
-const CONFLICT: &str =
-    "Conflict: terminated by other getUpdates request; make sure that only one bot instance is running";
+const CONFLICT: &str = "Conflict: terminated by other getUpdates request; make sure that only one bot instance is running";
 
 fn query(body: &str) -> Value {
     let field = |pair: &str| {
         let (name, value) = pair.split_once('=')?;
-        let value = percent_encoding::percent_decode_str(&value.replace('+', " ")).decode_utf8_lossy().into_owned();
-        Some((name.to_owned(), serde_json::from_str(&value).unwrap_or_else(|_| value.into())))
+        let value = percent_encoding::percent_decode_str(&value.replace('+', " "))
+            .decode_utf8_lossy()
+            .into_owned();
+        Some((
+            name.to_owned(),
+            serde_json::from_str(&value).unwrap_or_else(|_| value.into()),
+        ))
     };
     Value::Object(body.split('&').filter_map(field).collect())
 }
@@ -114,16 +154,29 @@ fn form(body: &str, boundary: &str) -> Value {
         let (head, value) = part.split_once("\r\n\r\n")?;
         let (name, value) = (head.split('"').nth(1)?, value.strip_suffix("\r\n")?);
         let is_text = head.contains("filename") || name == "caption";
-        Some((name.to_owned(), serde_json::from_str(value).ok().filter(|_| !is_text).unwrap_or_else(|| value.into())))
+        Some((
+            name.to_owned(),
+            serde_json::from_str(value)
+                .ok()
+                .filter(|_| !is_text)
+                .unwrap_or_else(|| value.into()),
+        ))
     };
-    Value::Object(body.split(&format!("--{boundary}")).filter_map(field).collect())
+    Value::Object(
+        body.split(&format!("--{boundary}"))
+            .filter_map(field)
+            .collect(),
+    )
 }
 
 /// What the real service would refuse, or silently mangle.
 fn check(fields: &Value, text: &str, is_caption: bool) -> Result<(), &'static str> {
     let units = text.encode_utf16().count() as u64;
-    let entities: Vec<&Value> =
-        ["entities", "caption_entities"].iter().filter_map(|name| fields[name].as_array()).flatten().collect();
+    let entities: Vec<&Value> = ["entities", "caption_entities"]
+        .iter()
+        .filter_map(|name| fields[name].as_array())
+        .flatten()
+        .collect();
     let rows: Vec<&Vec<Value>> = fields["reply_markup"]["inline_keyboard"]
         .as_array()
         .into_iter()
@@ -131,15 +184,23 @@ fn check(fields: &Value, text: &str, is_caption: bool) -> Result<(), &'static st
         .filter_map(Value::as_array)
         .collect();
     let buttons = || rows.iter().copied().flatten();
-    let overruns = |entity: &&Value| entity["offset"].as_u64().unwrap() + entity["length"].as_u64().unwrap() > units;
+    let overruns = |entity: &&Value| {
+        entity["offset"].as_u64().unwrap() + entity["length"].as_u64().unwrap() > units
+    };
     match () {
         () if !is_caption && text.trim().is_empty() => Err("Bad Request: message text is empty"),
-        () if units > if is_caption { 1024 } else { 4096 } => Err("Bad Request: message is too long"),
-        () if entities.len() > 100 || entities.iter().any(overruns) => Err("Bad Request: can't parse entities"),
+        () if units > if is_caption { 1024 } else { 4096 } => {
+            Err("Bad Request: message is too long")
+        }
+        () if entities.len() > 100 || entities.iter().any(overruns) => {
+            Err("Bad Request: can't parse entities")
+        }
         () if buttons().count() > 100 || rows.iter().any(|row| row.len() > 8) => {
             Err("Bad Request: reply markup is too long")
         }
-        () if buttons().any(|button| !(1..=64).contains(&button["callback_data"].as_str().unwrap().len())) => {
+        () if buttons()
+            .any(|button| !(1..=64).contains(&button["callback_data"].as_str().unwrap().len())) =>
+        {
             Err("BUTTON_DATA_INVALID")
         }
         () if fields.to_string().contains(TOKEN) => Err("the token is in a message"),
@@ -166,7 +227,9 @@ impl World {
         }
         let chat_id = fields["chat_id"].as_i64().unwrap_or_default();
         Ok(match method {
-            "getMe" => json!({"id": 7_000_001, "is_bot": true, "first_name": "Bot", "username": "fake_bot"}),
+            "getMe" => {
+                json!({"id": 7_000_001, "is_bot": true, "first_name": "Bot", "username": "fake_bot"})
+            }
             "getChat" => chat(chat_id),
             "getChatMember" => json!({"status": "administrator", "can_pin_messages": true}),
             "getFile" => {
@@ -177,18 +240,26 @@ impl World {
                 json!({"message_thread_id": self.serial, "name": fields["name"]})
             }
             "sendMessage" | "sendDocument" | "sendPhoto" => {
-                let recent = self
-                    .messages
-                    .iter()
-                    .filter(|sent| sent.fields["chat_id"] == chat_id && sent.at.elapsed().as_secs() < 60);
+                let recent = self.messages.iter().filter(|sent| {
+                    sent.fields["chat_id"] == chat_id && sent.at.elapsed().as_secs() < 60
+                });
                 if chat_id < 0 && !self.is_lax && recent.count() >= 20 {
-                    self.violations.push("over 20 messages a minute in a group".into());
+                    self.violations
+                        .push("over 20 messages a minute in a group".into());
                     return Err((429, "Too Many Requests"));
                 }
-                if fields["message_thread_id"].as_i64().is_some_and(|topic| !self.topics.contains(&topic)) {
+                if fields["message_thread_id"]
+                    .as_i64()
+                    .is_some_and(|topic| !self.topics.contains(&topic))
+                {
                     return Err((400, "Bad Request: message thread not found"));
                 }
-                self.messages.push(Sent { id: self.serial, at: Instant::now(), text, fields });
+                self.messages.push(Sent {
+                    id: self.serial,
+                    at: Instant::now(),
+                    text,
+                    fields,
+                });
                 json!({"message_id": self.serial, "date": now(), "chat": chat(chat_id)})
             }
             "editMessageText" | "editMessageReplyMarkup" | "editMessageMedia" => {
@@ -197,19 +268,27 @@ impl World {
                     .iter_mut()
                     .find(|sent| fields["message_id"] == sent.id)
                     .ok_or((400, "Bad Request: message to edit not found"))?;
-                let text = if text.is_empty() { sent.text.clone() } else { text };
+                let text = if text.is_empty() {
+                    sent.text.clone()
+                } else {
+                    text
+                };
                 if (&sent.text, &sent.fields["reply_markup"]) == (&text, &fields["reply_markup"]) {
                     return Err((400, "Bad Request: message is not modified"));
                 }
                 (sent.text, sent.fields["reply_markup"]) = (text, fields["reply_markup"].clone());
                 true.into()
             }
-            "answerCallbackQuery" if text.chars().count() > 200 => return Err((400, "MESSAGE_TOO_LONG")),
+            "answerCallbackQuery" if text.chars().count() > 200 => {
+                return Err((400, "MESSAGE_TOO_LONG"));
+            }
             "deleteWebhook" => {
                 self.has_webhook = false;
                 true.into()
             }
-            "answerCallbackQuery" | "setMyCommands" | "pinChatMessage" | "deleteMessage" => true.into(),
+            "answerCallbackQuery" | "setMyCommands" | "pinChatMessage" | "deleteMessage" => {
+                true.into()
+            }
             _ if self.is_lax => true.into(),
             _ => return Err((404, "Not Found")),
         })
