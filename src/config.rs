@@ -11,7 +11,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 
 pub use edit::{replace_file, set};
-pub use paths::{Paths, expand_home, home, variable};
+pub use paths::{Paths, expand_home, home, tilde, variable};
 pub use values::{Clock, Day, Folder, Keys, Period};
 
 use crate::model::text::copying_hint;
@@ -127,7 +127,7 @@ impl Config {
         Self::parse(&read(path)?, path)
     }
 
-    fn parse(text: &str, path: &Path) -> Result<Self> {
+    pub fn parse(text: &str, path: &Path) -> Result<Self> {
         toml_edit::de::from_str(text).map_err(|error| {
             let before = error
                 .span()

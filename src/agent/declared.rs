@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
+use super::contract::Agent;
+use super::limit;
 use super::menu::{self, Menu, Picking, mentions};
-use super::{Agent, Typing, limit};
+use super::typing::Typing;
 use crate::config::DeclaredAgent;
 use crate::model::{Choice, Dialog, Host, InputBox, Meaning, Reading, Screen, State};
 use crate::terminal::Program;
@@ -97,7 +99,7 @@ impl Agent for Declared {
             return Reading::dialog(State::Permission, "generic.yes-or-no", dialog);
         }
         let after = &tail[list.rows.end..];
-        if list.has_cursor
+        if list.cursor.is_some()
             && list.choices.len() > 1
             && after.len() <= 3
             && !after.iter().any(is_prompt)

@@ -26,17 +26,16 @@ const ABBREVIATIONS: [(&str, i32); 24] = [
     ("IST", 330), ("JST", 540), ("KST", 540), ("AEST", 600), ("AEDT", 660), ("NZDT", 780),
 ];
 
-fn pattern(source: &str) -> Option<Regex> {
-    Regex::new(&format!("(?i-u){source}")).ok()
+fn pattern(source: &str) -> Regex {
+    crate::model::text::pattern(&format!("(?i-u){source}"))
 }
 
-static EPOCH: LazyLock<Option<Regex>> = LazyLock::new(|| pattern(r"\|(\d{10})\b"));
-static DELAY: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static EPOCH: LazyLock<Regex> = LazyLock::new(|| pattern(r"\|(\d{10})\b"));
+static DELAY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"\b(?:in|after) (?:about |~)?((?:\d+(?:\.\d+)? ?[dhmsw][a-z]*,? ?(?:and )?)+)")
 });
-static DELAY_PART: LazyLock<Option<Regex>> =
-    LazyLock::new(|| pattern(r"(\d+(?:\.\d+)?) ?(ms|[dhmsw])"));
-static CLOCK: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static DELAY_PART: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\d+(?:\.\d+)?) ?(ms|[dhmsw])"));
+static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"(?:resets?|again|until|automatically)(?: at| on| after)? ",
         r"(?:(?<weekday>mon|tue|wed|thu|fri|sat|sun|tomorrow|today)[a-z]*,? )?",
@@ -68,10 +67,10 @@ pub fn is_limit(message: &str) -> bool {
 /// `None` if the message names no time. The answer can lie in the past.
 pub fn reset_time(message: &str, now: &ZonedDateTime) -> Option<Time> {
     let message = text::flow(message);
-    if let Some(found) = EPOCH.as_ref()?.captures(&message) {
+    if let Some(found) = EPOCH.captures(&message) {
         return found[1].parse().ok().map(Time::from_seconds);
     }
-    let mut clocks = CLOCK.as_ref()?.captures_iter(&message);
+    let mut clocks = CLOCK.captures_iter(&message);
     // A five-hour window cannot end more than five hours ahead, so such a time has passed.
     let past = if mentions(&message, &["5-hour", "session limit"]) {
         HOUR * 18
@@ -84,8 +83,8 @@ pub fn reset_time(message: &str, now: &ZonedDateTime) -> Option<Time> {
 }
 
 pub fn delay(message: &str) -> Option<Duration> {
-    let words = DELAY.as_ref()?.captures(message)?;
-    let seconds = DELAY_PART.as_ref()?.captures_iter(&words[1]).map(|part| {
+    let words = DELAY.captures(message)?;
+    let seconds = DELAY_PART.captures_iter(&words[1]).map(|part| {
         let unit = match part[2].to_lowercase().as_str() {
             "w" => 604_800.0,
             "d" => 86_400.0,

@@ -19,8 +19,7 @@ pub enum Picking {
 pub struct Menu {
     pub rows: Range<usize>,
     pub choices: Vec<Choice>,
-    pub has_cursor: bool,
-    pub below_cursor: usize,
+    pub cursor: Option<usize>,
 }
 
 struct Item<'a> {
@@ -253,12 +252,11 @@ impl Menu {
                 };
             }
         }
-        let below_cursor = cursor.map_or(0, |cursor| list.len() - cursor - 1);
+
         Self {
             rows: first.row..end,
-            below_cursor,
             choices,
-            has_cursor: cursor.is_some(),
+            cursor,
         }
     }
 
@@ -276,6 +274,7 @@ impl Menu {
         Dialog {
             text: unindented(&lines[..self.rows.start]),
             choices: self.choices,
+            cursor: self.cursor,
             ..Dialog::default()
         }
     }

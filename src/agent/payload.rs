@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::{Installation, Report};
-use crate::model::{Digest, Event, Failure, Links, Offered, Question, Result, text};
+use super::contract::{Installation, Report};
+use crate::model::{Digest, Event, Failure, Finish, Links, Offered, Question, Result, text};
 
 pub const DENIED: &str = "The user denied this request.";
 
@@ -44,8 +44,12 @@ pub fn report(payload: &Value, event: Event) -> Report {
         event,
         cwd: payload["cwd"].as_str().map(PathBuf::from),
         links,
+        turn: payload["prompt_id"]
+            .as_str()
+            .or(payload["turn_id"].as_str())
+            .map(|id| Digest::of(&[id])),
         pid: None,
-        headless: false,
+        host: None,
     }
 }
 
@@ -103,4 +107,13 @@ pub fn harmless_line(hook: &[String]) -> String {
             .collect::<Vec<_>>()
             .join(" ")
     )
+}
+
+/// The end of a turn, with its message in the field of that name.
+pub fn finish(payload: &Value, message: &str) -> Finish {
+    Finish {
+        message: field(payload, message).into(),
+        tasks: Vec::new(),
+        is_repeat: payload["stop_hook_active"] == true,
+    }
 }

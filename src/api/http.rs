@@ -1,7 +1,7 @@
 //! The server on 127.0.0.1: who may connect, and MCP's rules for HTTP.
 
 use std::net::{TcpListener, TcpStream};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 
@@ -10,48 +10,47 @@ use serde_json::{Value, json};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use subtle::ConstantTimeEq;
 
-use super::call::merged;
+use super::client::{MOST_AT_ONCE, agent_above, as_client};
+use super::report::merged;
 use super::schema::Tool;
 use super::wire::{self, Request, Response, failure};
-use super::{MOST_AT_ONCE, as_client, mcp, rest};
-use crate::control::Control;
+use super::{mcp, rest};
+use crate::clock::Cancel;
+use crate::control::{Connect, Machine};
 use crate::model::{ClientId, Context, Digest, Failure, Result, random_hex};
-use crate::state::{Slot, Store};
+use crate::state::ApiFiles;
 use crate::terminal::Processes;
 
-fn token(store: &Store) -> Slot<String> {
-    store.slot("api-token")
-}
-
-fn address(store: &Store) -> Slot<Value> {
-    store.slot("api")
-}
-
-pub fn rotate_token(store: &Store) -> Result<()> {
+pub fn rotate_token(files: &ApiFiles) -> Result<()> {
     let new = random_hex(32)?;
-    token(store).put(&new)?;
-    if address(store).is_written() {
-        address(store).put(&merged(address(store).get(), json!({"token": new})))
+    files.token().put(&new)?;
+    if files.address().is_written() {
+        files
+            .address()
+            .put(&merged(files.address().get(), json!({"token": new})))
     } else {
         Ok(())
     }
 }
 
 struct Server {
-    control: Control,
+    connect: Arc<dyn Connect>,
+    files: ApiFiles,
     /// The name from the last `initialize`, which later calls of that era do not repeat.
     introduced: Mutex<Option<String>>,
     connections: AtomicUsize,
 }
 
 /// Runs until a signal.
-pub fn serve(control: &Control, port: u16, listening: impl FnOnce(&str)) -> Result<()> {
-    let store = &control.store;
-    let _alone = store
-        .lock_named("http", Duration::from_millis(300))
-        .map_err(|_| {
-            Failure::Failed.because("ac-serve --http is already running; api.json has its address")
-        })?;
+pub fn serve(
+    connect: Arc<dyn Connect>,
+    files: &ApiFiles,
+    port: u16,
+    listening: impl FnOnce(&str),
+) -> Result<()> {
+    let _alone = files.lock_server().map_err(|_| {
+        Failure::Failed.because("ac-serve --http is already running; api.json has its address")
+    })?;
     let mut signals = signal_hook::iterator::Signals::new([SIGTERM, SIGINT, SIGHUP])
         .context("cannot watch for signals")?;
     let listener = TcpListener::bind(("127.0.0.1", port)).context(format_args!(
@@ -61,17 +60,18 @@ pub fn serve(control: &Control, port: u16, listening: impl FnOnce(&str)) -> Resu
         "http://{}",
         listener.local_addr().context("cannot tell the port")?
     );
-    if token(store).get().is_empty() {
-        rotate_token(store)?;
+    if files.token().get().is_empty() {
+        rotate_token(files)?;
     }
     // The token comes first, where `cut` can find it.
-    address(store).put(
-        &json!({"token": token(store).get(), "url": url, "mcpUrl": format!("{url}/mcp"), "pid": std::process::id()}),
+    files.address().put(
+        &json!({"token": files.token().get(), "url": url, "mcpUrl": format!("{url}/mcp"), "pid": std::process::id()}),
     )?;
     listening(&url);
 
     let server = Arc::new(Server {
-        control: control.clone(),
+        connect,
+        files: files.clone(),
         introduced: Mutex::default(),
         connections: AtomicUsize::new(0),
     });
@@ -97,7 +97,7 @@ pub fn serve(control: &Control, port: u16, listening: impl FnOnce(&str)) -> Resu
         }
     });
     signals.forever().next();
-    address(store).clear();
+    files.address().clear();
     Ok(())
 }
 
@@ -127,7 +127,7 @@ impl Server {
                 "Host and Origin must be this machine",
             ));
         }
-        let token = token(&self.control.store).get();
+        let token = self.files.token().get();
         let given = request
             .header("authorization")
             .and_then(|value| value.split_once(' '))
@@ -142,7 +142,7 @@ impl Server {
                 "send the token of api.json as `Authorization: Bearer TOKEN`",
             ));
         }
-        let (body, cancelled) = (request.body()?, Arc::<AtomicBool>::default());
+        let (body, cancelled) = (request.body()?, Cancel::default());
         let client = |name: Option<&str>, tool: &Tool| {
             let peer = || {
                 Processes::default().connected_from(
@@ -153,19 +153,18 @@ impl Server {
             let own = (!tool.reads_only)
                 .then(peer)
                 .flatten()
-                .and_then(|pid| self.control.enclosing_agent(pid))
-                .map(|session| session.id);
+                .and_then(|pid| agent_above(&*self.connect, pid));
             let name = request
                 .header("x-client-name")
                 .or(name)
                 .filter(|name| !name.is_empty())
                 .unwrap_or("http");
             as_client(
-                &self.control,
+                &*self.connect,
                 ClientId(Digest::of(&[&token]).0),
                 name,
                 own,
-                cancelled.clone(),
+                &cancelled,
             )
         };
 
@@ -184,7 +183,7 @@ impl Server {
                 let peeked = watched
                     .set_read_timeout(Some(Duration::from_millis(1)))
                     .and_then(|()| watched.peek(&mut [0]));
-                flag.fetch_or(
+                flag.0.fetch_or(
                     peeked.map_or_else(
                         |error| error.kind() == std::io::ErrorKind::ConnectionReset,
                         |count| count == 0,
@@ -204,7 +203,7 @@ impl Server {
         &self,
         request: &Request,
         body: &[u8],
-        client: impl Fn(Option<&str>, &Tool) -> Result<Control>,
+        client: impl Fn(Option<&str>, &Tool) -> Box<dyn Machine>,
     ) -> std::result::Result<Response, Response> {
         let message: Value = serde_json::from_slice(body)
             .map_err(|_| Response(400, mcp::error(&Value::Null, mcp::BAD_JSON, "not JSON")))?;

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::call::merged;
+use super::report::merged;
 use super::schema::Tool;
 use super::tools::{self, TOOLS};
-use crate::control::Control;
+use crate::control::Machine;
 
 const LEGACY: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 pub const MODERN: &str = "2026-07-28";
@@ -52,7 +52,7 @@ pub fn client_name(message: &Value) -> Option<&str> {
 pub fn reply(
     message: &Value,
     modern: bool,
-    client: impl FnOnce(&Tool) -> crate::model::Result<Control>,
+    client: impl FnOnce(&Tool) -> Box<dyn Machine>,
 ) -> Option<Value> {
     let (id, parameters) = (&message["id"], &message["params"]);
     let method = match (message["method"].as_str(), message.get("id")) {
@@ -125,9 +125,7 @@ pub fn reply(
             else {
                 return Some(error(id, BAD_PARAMETERS, "arguments must be an object"));
             };
-            match client(tool)
-                .and_then(|control| tool.call(&control, arguments.unwrap_or_default()))
-            {
+            match tool.call(&*client(tool), arguments.unwrap_or_default()) {
                 Ok(result) => {
                     json!({"content": [{"type": "text", "text": result.to_string()}], "structuredContent": result})
                 }

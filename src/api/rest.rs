@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::schema::Tool;
 use super::tools;
 use super::wire::{Request, Response, failure};
-use crate::control::Control;
+use crate::control::Machine;
 use crate::model::Failure;
 
 const ROUTES: [(&str, &str, &str); 14] = [
@@ -42,7 +42,7 @@ pub fn code(failure: Failure) -> (u16, &'static str) {
 pub fn handle(
     request: &Request,
     body: &[u8],
-    client: impl FnOnce(&Tool) -> crate::model::Result<Control>,
+    client: impl FnOnce(&Tool) -> Box<dyn Machine>,
 ) -> Result<Response, Response> {
     let (path, query) = request
         .target
@@ -113,7 +113,7 @@ pub fn handle(
         name
     };
     let tool = tools::named(name).ok_or_else(|| failure(404, "not_found", "no such route"))?;
-    match client(tool).and_then(|control| tool.call(&control, arguments)) {
+    match tool.call(&*client(tool), arguments) {
         Ok(result) => Ok(Response(
             if name == "open_session" { 201 } else { 200 },
             result,

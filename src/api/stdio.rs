@@ -2,15 +2,17 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, Read, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::Duration;
 
 use serde_json::Value;
 
+use super::client::{MOST_AT_ONCE, agent_above, as_client};
+use super::mcp;
 use super::wire::LARGEST_BODY;
-use super::{MOST_AT_ONCE, as_client, mcp};
-use crate::control::Control;
+use crate::clock::{Cancel, Deadline};
+use crate::control::Connect;
 use crate::model::{ClientId, Context, Result, random_hex};
 
 /// What a script that pipes in its requests gets, after its input ends, for them to finish.
@@ -22,9 +24,9 @@ fn write(reply: &Value) {
         .write_all(format!("{reply}\n").as_bytes());
 }
 
-pub fn serve(control: &Control) -> Result<()> {
+pub fn serve(connect: &dyn Connect) -> Result<()> {
     let (id, own, mut name) = (ClientId(random_hex(8)?), OnceLock::new(), "mcp".to_owned());
-    let calls: Mutex<HashMap<String, Arc<AtomicBool>>> = Mutex::default();
+    let calls: Mutex<HashMap<String, Cancel>> = Mutex::default();
     let calls = || calls.lock().unwrap_or_else(PoisonError::into_inner);
     let mut input = std::io::stdin().lock();
     std::thread::scope(|scope| {
@@ -57,11 +59,11 @@ pub fn serve(control: &Control) -> Result<()> {
             if message["method"] == "notifications/cancelled" {
                 calls()
                     .get(&message["params"]["requestId"].to_string())
-                    .inspect(|cancelled| cancelled.store(true, Ordering::Relaxed));
+                    .inspect(|cancel| cancel.set());
             }
             let (key, cancelled, is_call) = (
                 message["id"].to_string(),
-                Arc::<AtomicBool>::default(),
+                Cancel::default(),
                 message["method"] == "tools/call",
             );
             if is_call && (calls().len() >= MOST_AT_ONCE || calls().contains_key(&key)) {
@@ -78,24 +80,21 @@ pub fn serve(control: &Control) -> Result<()> {
                 // The agent that started us may not have been listed at that moment.
                 let own = || {
                     own.get().cloned().or_else(|| {
-                        control
-                            .enclosing_agent(std::process::id().cast_signed())
-                            .map(|session| own.get_or_init(|| session.id).clone())
+                        agent_above(connect, std::process::id().cast_signed())
+                            .map(|id| own.get_or_init(|| id).clone())
                     })
                 };
                 let reply = mcp::reply(&message, false, |tool| {
                     as_client(
-                        control,
+                        connect,
                         id,
                         &name,
                         if tool.reads_only { None } else { own() },
-                        cancelled.clone(),
+                        &cancelled,
                     )
                 });
                 is_call.then(|| calls().remove(&key));
-                reply
-                    .filter(|_| !cancelled.load(Ordering::Relaxed))
-                    .inspect(write);
+                reply.filter(|_| !cancelled.is_set()).inspect(write);
             };
             if is_call {
                 drop(scope.spawn(work))
@@ -103,13 +102,8 @@ pub fn serve(control: &Control) -> Result<()> {
                 work()
             }
         };
-        let closing = Instant::now();
-        while !calls().is_empty() && closing.elapsed() < GRACE {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        calls()
-            .values()
-            .for_each(|cancelled| cancelled.store(true, Ordering::Relaxed));
+        Deadline::after(GRACE).until_true(|| calls().is_empty());
+        calls().values().for_each(Cancel::set);
         ended.map(drop).context("cannot read the input")
     })
 }

@@ -1,111 +1,20 @@
 //! What buttons do. Commands and replies end up here too, so each confirmation is written once.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use super::cards::{self, Progress};
-use super::{Button, Chat, Input, Post, lists};
-use crate::control::{Consent, NewTab};
+use super::action::Action;
+use super::post::{Button, Post};
+use super::surface::Chat;
+use super::{lists, settings};
+use crate::config::tilde;
+use crate::control::{NewTab, Preference};
 use crate::model::{
-    Answer, Ask, Error, Failure, Key, Outcome, Pick, Request, RequestId, Result, Session,
-    SessionId, Time, text,
+    Aim, Change, Consent, Delivery, Error, Failure, Key, Left, Outcome, Refusal, Result, Session,
+    SessionId, Why, text,
 };
 
 /// A pane may hold something else by the time an old confirmation is tapped.
 const CONFIRM_WITHIN: Duration = Duration::from_secs(10 * 60);
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Action {
-    Answer {
-        request: RequestId,
-        answer: Answer,
-    },
-    /// One option of the question at `step`; with no label, "Done".
-    Choose {
-        request: RequestId,
-        step: usize,
-        label: Option<String>,
-    },
-    Input(Box<Input>),
-    Send {
-        session: SessionId,
-        input: Box<Input>,
-    },
-    Keys {
-        session: SessionId,
-        keys: Vec<Key>,
-        picture: bool,
-        in_place: bool,
-    },
-    Screen {
-        session: SessionId,
-        picture: bool,
-        in_place: bool,
-    },
-    Open {
-        place: String,
-        template: Option<String>,
-        prompt: Option<String>,
-    },
-    Close(SessionId),
-    Get {
-        session: SessionId,
-        path: PathBuf,
-    },
-    Resume {
-        sessions: Vec<SessionId>,
-        wanted: bool,
-    },
-    Away(bool),
-    /// A key of `config.toml`, and its value as TOML.
-    Set {
-        key: String,
-        value: String,
-    },
-    SetPassphrase,
-    DeclinePassphrase,
-    /// Asked for again, with what has been confirmed so far. `release` confirms the guard's hold now.
-    Confirmed {
-        action: Box<Action>,
-        consent: Consent,
-        release: bool,
-        at: Time,
-    },
-    Cancel,
-    Say(String),
-}
-
-impl Action {
-    /// Whether a tap uses up the buttons of its message. An answer counts once by its request's own doing.
-    pub fn is_single_use(&self) -> bool {
-        match self {
-            Self::Input(_)
-            | Self::Send { .. }
-            | Self::Open { .. }
-            | Self::Close(_)
-            | Self::Confirmed { .. } => true,
-            Self::Get { .. } | Self::Cancel | Self::Say(_) => true,
-            Self::Answer { .. } | Self::Choose { .. } | Self::Keys { .. } | Self::Screen { .. } => {
-                false
-            }
-            Self::Resume { .. } | Self::Away(_) | Self::Set { .. } => false,
-            Self::SetPassphrase | Self::DeclinePassphrase => false,
-        }
-    }
-
-    fn session(&self) -> Option<&SessionId> {
-        match self {
-            Self::Send { session, .. }
-            | Self::Keys { session, .. }
-            | Self::Screen { session, .. } => Some(session),
-            Self::Close(session) | Self::Get { session, .. } => Some(session),
-            _ => None,
-        }
-    }
-}
 
 impl Chat<'_> {
     pub fn tap(&self, action: Action) {
@@ -114,193 +23,103 @@ impl Chat<'_> {
 
     /// Does it, or says why not and offers the way on.
     pub(super) fn attempt(&self, action: Action, consent: Consent) {
-        let Err(error) = self.perform(&action, consent) else {
-            return;
-        };
-        let session = action
-            .session()
-            .and_then(|id| self.control.store.session_or_ended(id));
-        let post = |icon: &str| {
-            session
-                .as_ref()
-                .map_or_else(|| Post::new(icon), |session| Post::from(session, icon))
-                .failing(&error)
-        };
-        let action = remainder(action, &error);
-        let confirmed = |consent, release| Action::Confirmed {
-            action: Box::new(action.clone()),
-            consent,
-            release,
-            at: Time::now(),
-        };
-        match (error.kind, &action) {
-            (Failure::Held, _) => {
-                // What keys would run or approve is on screen, and can change before the confirmation comes.
-                let subject = error
-                    .subject
-                    .filter(|_| matches!(action, Action::Keys { .. }));
-                self.hold(
-                    self.show_text(post("⛔ Held."), &action),
-                    confirmed(
-                        Consent {
-                            held: false,
-                            subject,
-                            ..consent
-                        },
-                        true,
-                    ),
-                );
-            }
-            (Failure::Unconfirmed, _) => {
-                let post = self.show_text(post("⚠️"), &action);
-                self.surface.post(post.confirm(
-                    "Send anyway",
-                    confirmed(
-                        Consent {
-                            program: true,
-                            ..consent
-                        },
-                        false,
-                    ),
-                ));
-            }
-            (Failure::NotFound | Failure::Usage, Action::Answer { .. } | Action::Choose { .. }) => {
-                self.surface.toast(&error.message)
-            }
-            // All that the chat may not type is a password.
-            (Failure::Forbidden, Action::Send { .. }) => {
-                let deleted = self.vault.is_some() && self.surface.erase_input();
-                self.surface.post(post(if deleted {
-                    "⚠️ Your message was deleted."
-                } else {
-                    "⚠️"
-                }));
-            }
-            // Text that is still in the box must not be typed again.
-            (Failure::Refused, Action::Send { session, .. })
-                if !error.message.contains("not submitted") =>
-            {
-                let look = super::terminal::screen_button(session);
-                self.surface.post(post("⚠️ Not sent.").row([
-                    Button::new("Try again", confirmed(Consent::default(), false)),
-                    look,
-                ]));
-            }
-            _ => self.surface.post(post("⚠️")),
-        }
-    }
-
-    /// What is being confirmed, as it will be typed.
-    fn show_text(&self, post: Post, action: &Action) -> Post {
-        let shown = match action {
-            Action::Send { input, .. } => input.as_typed.clone(),
-            Action::Keys { keys, .. } => keys.iter().map(|key| format!("{key} ")).collect(),
-            Action::Answer { request, .. } => self
-                .control
-                .request(&request.0)
-                .map(|request| request.prompt.text)
-                .unwrap_or_default(),
-            _ => String::new(),
-        };
-        if shown.is_empty() {
-            post
-        } else {
-            post.block(&text::clip(&shown, 3000), "sh")
+        self.surface.take_turn(action.lane());
+        if let Err(refusal) = self.perform(&action, consent) {
+            self.explain(action, consent, refusal);
         }
     }
 
     pub(super) fn session(&self, id: &SessionId) -> Result<Session> {
-        self.control.find(&id.0)
+        self.machine.find(&id.0)
     }
 
-    fn perform(&self, action: &Action, consent: Consent) -> Result<()> {
-        let control = self.control;
+    /// Headed by the session, even if that has ended.
+    pub(super) fn headed(&self, id: Option<&SessionId>, icon: &str) -> Post {
+        let session = id.and_then(|id| self.machine.session(id));
+        session.map_or_else(|| Post::new(icon), |session| Post::from(&session, icon))
+    }
+
+    fn perform(&self, action: &Action, consent: Consent) -> std::result::Result<(), Refusal> {
+        if let Some(quote) = self.quote(action) {
+            self.surface.commit(&quote)?;
+        }
         match action {
-            Action::Answer { request, answer } => {
-                self.answer(&control.request(&request.0)?, answer, consent)?
-            }
+            Action::Answer { request, answer } => self.answer(request, answer, consent)?,
             Action::Choose {
                 request,
                 step,
                 label,
-            } => self.advance(
-                &control.request(&request.0)?,
-                Some(*step),
-                label.as_deref(),
-                None,
-            )?,
+            } => self.choose(request, *step, label.as_deref())?,
             Action::Input(input) => self.dispatch((**input).clone())?,
-            Action::Send { session, input } => {
-                self.send(&self.session(session)?, input, consent)?
-            }
+            Action::Send {
+                session,
+                expects,
+                input,
+            } => self.send(&Aim::new(session, expects.clone()), input, consent)?,
             Action::Keys {
                 session,
+                expects,
                 keys,
                 picture,
                 in_place,
             } => {
-                let session = self.session(session)?;
-                control.press_and_settle(&session, keys, consent)?;
-                self.show_screen(&session, *picture, *in_place && !consent.held)?;
+                self.press(&Aim::new(session, expects.clone()), keys, consent)?;
+                self.show_screen(session, *picture, *in_place && !consent.held)?;
             }
             Action::Screen {
                 session,
                 picture,
                 in_place,
-            } => self.show_screen(&self.session(session)?, *picture, *in_place)?,
+            } => self.show_screen(session, *picture, *in_place)?,
             Action::Open {
                 place,
                 template: None,
                 prompt,
-            } => self
-                .surface
-                .post(lists::templates(control, place, prompt.as_deref())),
+            } => {
+                self.surface
+                    .post(lists::templates(self.machine, place, prompt.as_deref()));
+            }
             Action::Open {
                 place,
                 template,
                 prompt,
             } => {
-                let tab = NewTab {
-                    place: Some(place),
-                    template: template.as_deref(),
-                    prompt: prompt.as_deref(),
+                self.open(&NewTab {
+                    place: Some(place.clone()),
+                    template: template.clone(),
+                    prompt: prompt.clone(),
                     ..NewTab::default()
-                };
-                let opened = control.open(&tab)?;
-                let post = Post::from(&opened.session, "🆕").line(format!(
-                    "Opened in {}. Reply to type into it.",
-                    text::tilde(&opened.session.cwd)
-                ));
-                self.surface.post(match opened.prompted {
-                    Some(Err(error)) => post.failing(&error),
-                    Some(Ok(sent)) => post.line(format!("Your prompt: {}.", sent.outcome)),
-                    None => post,
-                });
+                })?;
             }
             Action::Close(session) => {
-                let session = self.session(session)?;
-                control.close(&session)?;
-                self.surface.post(Post::from(&session, "").line("Closed."));
+                let post = self.headed(Some(session), "");
+                self.machine.close(&Aim::at(session))?;
+                self.surface.post(post.line("Closed."));
             }
-            Action::Get { session, path } => self.fetch(&self.session(session)?, path, consent)?,
+            Action::Get { session, path } => self.fetch(session, path, consent)?,
             Action::Resume { sessions, wanted } => {
-                sessions
-                    .iter()
-                    .filter_map(|id| control.store.session(id))
-                    .try_for_each(|session| control.set_resume(&session, *wanted))?;
+                for session in sessions {
+                    match self.machine.prefer(session, &Preference::Resume(*wanted)) {
+                        Err(error) if error.kind == Failure::NotFound => {}
+                        set => set?,
+                    }
+                }
             }
-            Action::Away(away) => control
-                .set_away(*away)
-                .and_then(|()| self.show_settings(true))?,
+            Action::Away(away) => {
+                self.machine.set_away(away)?;
+                self.show_settings(&self.machine.settings(), true)?;
+            }
             Action::Set { key, value } => self.change_setting(key, value, consent)?,
             Action::SetPassphrase => self.begin_passphrase()?,
             Action::DeclinePassphrase => {
-                control.set_setting(super::settings::OFFER, false.into())?;
+                self.machine.set_setting(settings::OFFER, "false")?;
                 self.surface
                     .toast("It will not be offered again. /passphrase sets one.");
             }
             Action::Confirmed { at, .. } if !at.is_within(CONFIRM_WITHIN) => {
-                return Failure::TimedOut.err("That was over ten minutes ago. Send it again.");
+                return Err(Failure::TimedOut
+                    .because("That was over ten minutes ago. Send it again.")
+                    .into());
             }
             Action::Confirmed { release: true, .. } if self.has_passphrase()? => {
                 self.hold(Post::new("⛔ Held."), action.clone())
@@ -310,13 +129,15 @@ impl Chat<'_> {
                 consent,
                 release,
                 ..
-            } => self.attempt(
-                (**action).clone(),
-                Consent {
-                    held: consent.held || *release,
-                    ..*consent
-                },
-            ),
+            } => {
+                self.attempt(
+                    (**action).clone(),
+                    Consent {
+                        held: consent.held || *release,
+                        ..*consent
+                    },
+                );
+            }
             Action::Cancel => {
                 self.drop_challenge();
                 self.surface.toast("Cancelled.");
@@ -326,120 +147,166 @@ impl Chat<'_> {
         Ok(())
     }
 
-    fn answer(&self, request: &Request, answer: &Answer, consent: Consent) -> Result<()> {
-        let outcome: Outcome = self.control.answer(request, answer, consent)?;
-        self.surface.toast(&outcome.to_string());
-        Ok(())
+    /// How the owner is reminded of an action that a crash has left in doubt. `None` if it can
+    /// safely be done again, as text can, which is queued once.
+    fn quote(&self, action: &Action) -> Option<String> {
+        let label = |id: &SessionId| {
+            self.machine
+                .session(id)
+                .map_or(id.to_string(), |session| session.label())
+        };
+        Some(match action {
+            Action::Answer { request, answer } => format!(
+                "your answer to {request}: {}",
+                Outcome::Sent(answer.decision())
+            ),
+            Action::Choose { request, label, .. } => format!(
+                "your answer to {request}: {}",
+                label.as_deref().unwrap_or("Done")
+            ),
+            // Single characters can spell a password.
+            Action::Keys { session, keys, .. } => {
+                let named = |key: &Key| match key {
+                    Key::Char(_) => "•".to_owned(),
+                    key => key.to_string(),
+                };
+                format!(
+                    "keys for {}: {}",
+                    label(session),
+                    keys.iter().map(named).collect::<Vec<_>>().join(" ")
+                )
+            }
+            Action::Open {
+                place,
+                template: Some(template),
+                prompt,
+            } => {
+                format!(
+                    "start {template} in {place} {}",
+                    prompt.as_deref().unwrap_or_default()
+                )
+            }
+            Action::Close(session) => format!("close {}", label(session)),
+            _ => return None,
+        })
     }
 
-    /// Words for a card that is over are not passed on unasked: they were meant for that request.
-    pub(super) fn reply_to_card(&self, id: RequestId, input: Input) -> Result<()> {
-        let words = super::terminal::with_files(&input.text, &input.files);
-        match (self.control.request(&id.0), input.about.session.clone()) {
-            (Ok(request), session) => {
-                session
-                    .and_then(|id| self.control.store.session(&id))
-                    .map(|session| self.control.hand(&session, &input.files))
-                    .transpose()?;
-                match &request.prompt.ask {
-                    Ask::Questions(_) => return self.advance(&request, None, None, Some(&words)),
-                    ask => self.tap(Action::Answer {
-                        request: id,
-                        answer: ask.in_words(&words),
+    fn open(&self, tab: &NewTab) -> Result<()> {
+        let opened = self.machine.open(tab)?;
+        let post = Post::from(&opened.session, "🆕").line(format!(
+            "Opened in {}. Reply to type into it.",
+            tilde(&opened.session.cwd)
+        ));
+        self.say(match opened.prompted.map(|sent| sent.delivery) {
+            Some(Delivery::Refused(refusal)) => post.failing(&refusal.into()),
+            Some(delivery) => post.line(format!("Your prompt: {}.", delivery.name())),
+            None => post,
+        })
+    }
+
+    pub(super) fn explain(&self, action: Action, consent: Consent, refusal: Refusal) {
+        let action = action.remainder(&refusal);
+        let error = Error::from(refusal.clone());
+        let post = |icon: &str| {
+            let mut post = self.headed(action.session(), icon).failing(&error);
+            post.about.reply = refusal.now.clone().unwrap_or(post.about.reply);
+            post
+        };
+        // Text that is still in the box must not be typed again.
+        let may_repeat = refusal.left != Left::InTheBox;
+        let post = match (&action, &refusal.why, error.kind) {
+            (_, why, Failure::Held) if may_repeat => {
+                // What keys would run or approve is on screen, and can change before the confirmation.
+                let subject = match (&action, why) {
+                    (Action::Keys { .. }, Why::Held { command, .. }) => Some(*command),
+                    _ => None,
+                };
+                let post = self.show_text(post("⛔ Held."), &action);
+                return self.hold(
+                    post,
+                    action.released(Consent {
+                        held: false,
+                        subject,
+                        ..consent
                     }),
-                }
+                );
             }
-            (Err(_), Some(session))
-                if self
-                    .control
-                    .store
-                    .outcome_age(&id)
-                    .is_none_or(|age| age > Duration::from_secs(60)) =>
-            {
-                self.tap(Action::Send {
+            (_, _, Failure::Unconfirmed) if may_repeat => {
+                self.show_text(post("⚠️"), &action).confirm(
+                    "Send anyway",
+                    action.confirmed(Consent {
+                        program: true,
+                        ..consent
+                    }),
+                )
+            }
+            (
+                Action::Answer { .. } | Action::Choose { .. },
+                _,
+                Failure::NotFound | Failure::Usage,
+            ) => {
+                return self.surface.toast(&error.message);
+            }
+            (
+                Action::Keys {
                     session,
-                    input: Box::new(input),
+                    picture,
+                    in_place,
+                    ..
+                },
+                Why::Changed(_),
+                _,
+            ) => {
+                self.surface.toast(&match refusal.left {
+                    Left::Nothing => "Nothing was pressed: the screen has changed.".to_owned(),
+                    _ => error.message.clone(),
                 });
+                return self.complain(self.show_screen(session, *picture, *in_place));
             }
-            (Err(error), Some(session)) => {
-                self.surface.post(Post::problem(&error).confirm(
-                    "Send it as a prompt",
-                    Action::Send {
-                        session,
-                        input: Box::new(input),
-                    },
-                ));
+            (Action::Send { .. }, Why::Password, _)
+                if self.vault.is_some() && self.surface.erase_input() =>
+            {
+                post("⚠️ Your message was deleted.")
             }
-            (Err(error), None) => return Err(error),
-        }
-        Ok(())
+            (Action::Send { session, .. }, why, Failure::Refused) => {
+                let (label, post) = match why {
+                    Why::Changed(Change::Conversation | Change::Job) => {
+                        ("Send anyway", self.show_text(post("⚠️ Not sent."), &action))
+                    }
+                    Why::Stale => ("Send it now", self.show_text(post("⚠️ Not sent."), &action)),
+                    _ => ("Try again", post("⚠️ Not sent.")),
+                };
+                let again = may_repeat
+                    .then(|| Button::new(label, action.clone().confirmed(Consent::default())));
+                post.row(
+                    again
+                        .into_iter()
+                        .chain([Button::new("Screen", Action::screen(session))]),
+                )
+            }
+            // The owner may have sent several, and must know which one went nowhere.
+            (Action::Send { .. }, Why::Error(_), _) => self.show_text(post("⚠️"), &action),
+            _ => post("⚠️"),
+        };
+        self.surface.post(post);
     }
 
-    /// Takes one tap or reply towards a request's questions, and answers it after the last.
-    fn advance(
-        &self,
-        request: &Request,
-        step: Option<usize>,
-        label: Option<&str>,
-        words: Option<&str>,
-    ) -> Result<()> {
-        let Ask::Questions(questions) = &request.prompt.ask else {
-            return Ok(());
+    /// What is being confirmed, as it will be typed.
+    fn show_text(&self, post: Post, action: &Action) -> Post {
+        let shown = match action {
+            Action::Send { input, .. } => input.as_typed.clone(),
+            Action::Keys { keys, .. } => keys.iter().map(|key| format!("{key} ")).collect(),
+            Action::Answer { request, .. } => self
+                .machine
+                .request(&request.0)
+                .map(|waiting| waiting.request.prompt.text)
+                .unwrap_or_default(),
+            _ => String::new(),
         };
-        let (store, table) = (&self.control.store, cards::progress(&self.control.store));
-        let lock = store.lock()?;
-        let Progress {
-            mut answered,
-            mut ticked,
-        } = table.get(&request.group).unwrap_or_default();
-        let current = questions
-            .get(answered.len())
-            .filter(|_| step.is_none_or(|step| step == answered.len()));
-        let question =
-            current.ok_or_else(|| Failure::NotFound.because("That question has been answered."))?;
-        let names = |label: &&str| {
-            !question.takes_words && words.is_some_and(|words| words.eq_ignore_ascii_case(label))
-        };
-        let named = question
-            .options
-            .iter()
-            .map(|option| option.label.as_str())
-            .find(names);
-        let (label, words) = (label.or(named), words.filter(|_| named.is_none()));
-        match label.map(str::to_owned) {
-            Some(label) if question.several && ticked.contains(&label) => {
-                ticked.retain(|other| *other != label)
-            }
-            label => ticked.extend(label),
+        if shown.is_empty() {
+            post
+        } else {
+            post.block(&text::clip(&shown, 3000), "sh")
         }
-        if !question.several || label.is_none() {
-            let in_order = question
-                .options
-                .iter()
-                .map(|option| option.label.clone())
-                .filter(|label| ticked.contains(label));
-            let pick = Pick {
-                labels: in_order.collect(),
-                words: words.map(str::to_owned),
-            };
-            question.check(&pick)?;
-            answered.push(pick);
-            ticked.clear();
-        }
-        if answered.len() < questions.len() {
-            table.put(&request.group, &Progress { answered, ticked })?;
-            store.nudge();
-            return Ok(());
-        }
-        drop(lock);
-        self.answer(request, &Answer::Picks(answered), Consent::default())
     }
-}
-
-/// Without the keys that were pressed before the error.
-fn remainder(mut action: Action, error: &Error) -> Action {
-    if let Action::Keys { keys, .. } = &mut action {
-        keys.drain(..error.pressed.min(keys.len()));
-    }
-    action
 }

@@ -2,13 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{About, Action, Button, Post, Tone, markdown, terminal};
-use crate::control::Control;
+use super::action::Action;
+use super::post::{Button, Post, Tone};
+use super::{markdown, screens};
+use crate::config::tilde;
+use crate::control::{Machine, Waiting};
 use crate::model::{
-    Answer, Ask, Choice, Decision, Meaning, Outcome, Permission, Pick, Question, Request, Rich,
-    State, Subject, text,
+    Answer, Answerer, Ask, Choice, Closing, Decision, Expect, Meaning, Outcome, Permission, Pick,
+    Question, Request, Rich, Route, State, Subject, text,
 };
-use crate::state::{Store, Table};
+use crate::state::ChatFiles;
 
 /// What a card shows before the rest goes into a file. It leaves room for the grant and the outcome.
 const ROOM: usize = 3000;
@@ -21,12 +24,18 @@ pub struct Progress {
     pub ticked: Vec<String>,
 }
 
-pub fn progress(store: &Store) -> Table<Progress> {
-    store.table("progress")
+/// The requests that have a card to answer, oldest first.
+pub fn answerable(machine: &dyn Machine) -> Vec<Waiting> {
+    let mut all = machine.waiting();
+    all.retain(|Waiting { request, .. }| {
+        request.prompt.ask != Ask::Reply && request.route != Route::Expected
+    });
+    all
 }
 
 /// The card while it waits. Its attachment is made only if `with_file`, since that can be megabytes.
-pub fn open(control: &Control, request: &Request, with_file: bool) -> Post {
+pub fn open(machine: &dyn Machine, files: &ChatFiles, waiting: &Waiting, with_file: bool) -> Post {
+    let request = &waiting.request;
     let id = &request.group;
     let answer = |label: &str, answer: Answer| {
         Button::new(
@@ -43,7 +52,7 @@ pub fn open(control: &Control, request: &Request, with_file: bool) -> Post {
             answer(no, Answer::Deny(None)).toned(Tone::Stop),
         ]
     };
-    let post = body(control, request, with_file);
+    let post = body(machine, waiting, with_file);
     match &request.prompt.ask {
         Ask::Permission(Permission {
             grant: Some(grant), ..
@@ -65,7 +74,7 @@ pub fn open(control: &Control, request: &Request, with_file: bool) -> Post {
             .row(yes_and_no("Approve", "Reject")),
         Ask::Confirm => post.row(yes_and_no("Yes", "No")),
         Ask::Questions(questions) => {
-            let progress = progress(&control.store).get(id).unwrap_or_default();
+            let progress = files.progress::<Progress>().get(id).unwrap_or_default();
             let step = progress.answered.len();
             questions
                 .get(step)
@@ -80,7 +89,7 @@ pub fn open(control: &Control, request: &Request, with_file: bool) -> Post {
 }
 
 /// The card once it is over: its outcome, and no buttons.
-pub fn closed(control: &Control, request: &Request, outcome: &Outcome, by: Option<&str>) -> Post {
+pub fn closed(machine: &dyn Machine, was: &Waiting, Closing { outcome, by, .. }: &Closing) -> Post {
     let icon = match outcome {
         Outcome::Taken(Decision::Deny) => "❌",
         Outcome::Taken(_) => "✅",
@@ -88,18 +97,18 @@ pub fn closed(control: &Control, request: &Request, outcome: &Outcome, by: Optio
         _ => "▫️",
     };
     let from = match by {
-        Some("desk") => " (by a command at the desk)".into(),
-        Some(by) if !by.starts_with("Telegram") => format!(" ({by})"),
-        _ => String::new(),
+        Some(Answerer::Desk) => " (by a command at the desk)".into(),
+        Some(Answerer::Other(name)) => format!(" ({name})"),
+        Some(Answerer::Chat(_)) | None => String::new(),
     };
-    body(control, request, false).with(|body| {
+    body(machine, was, false).with(|body| {
         body.plain(format!("\n\n{icon} "))
             .bold(outcome.to_string())
             .plain(from)
     })
 }
 
-fn body(control: &Control, request: &Request, with_file: bool) -> Post {
+fn body(machine: &dyn Machine, Waiting { request, session }: &Waiting, with_file: bool) -> Post {
     let (ask, said) = (&request.prompt.ask, &request.prompt.text);
     let icon = match ask.state() {
         State::Permission if *ask == Ask::Plan => "📋",
@@ -107,19 +116,14 @@ fn body(control: &Control, request: &Request, with_file: bool) -> Post {
         State::Question => "❓",
         _ => "☰",
     };
-    let session = request
-        .session
-        .as_ref()
-        .and_then(|id| control.store.session_or_ended(id));
+
     let mut post = session.as_ref().map_or_else(
         || Post::new(Rich::from("❓ ").bold("A script asks")),
         |session| Post::from(session, icon),
     );
-    post.about = About {
-        request: Some(request.group.clone()),
-        ..post.about
-    };
-    post = post.line(text::visible(&text::tilde(&request.cwd)));
+    post.about.request = Some(request.group.clone());
+    post.about.keys = Some(Expect::Request(request.group.clone()));
+    post = post.line(text::visible(&tilde(&request.cwd)));
     if let Some(danger) = &request.danger {
         post = post.with(|body| {
             body.plain(if danger.held { "\n⛔ " } else { "\n⚠️ " })
@@ -151,7 +155,7 @@ fn body(control: &Control, request: &Request, with_file: bool) -> Post {
         }
         Ask::Confirm | Ask::Reply => post.line(format!("\n{}", text::visible(said))),
     };
-    let whole = |shown: &Rich| match control.store.whole_text(request).filter(|_| with_file) {
+    let whole = |shown: &Rich| match with_file.then(|| machine.whole_text(request)).flatten() {
         Some(whole) if !matches!(ask, Ask::Questions(_)) => text::visible(&whole),
         Some(whole) if request.long => text::visible(&whole),
         _ => shown.text().to_owned(),
@@ -184,7 +188,7 @@ fn permit(post: Post, permission: &Permission, said: &str, by_subagent: bool) ->
                 "to change {}:",
                 paths
                     .iter()
-                    .map(|path| text::tilde(path))
+                    .map(|path| tilde(path))
                     .collect::<Vec<_>>()
                     .join(", ")
             ),
@@ -318,7 +322,7 @@ fn offer_choices(post: Post, request: &Request, choices: &[Choice]) -> Post {
         return post;
     };
     if choices.is_empty() {
-        return terminal::key_pad(post, session, false);
+        return screens::key_pad(post, session, Expect::Request(request.group.clone()), false);
     }
     // A button has room for few words, and all that it grants must be readable.
     let unabridged = choices
@@ -358,12 +362,6 @@ fn offer_choices(post: Post, request: &Request, choices: &[Choice]) -> Post {
         .filter(|choice| choice.meaning != Meaning::FreeText)
         .take(MOST_CHOICES)
         .map(button);
-    post.rows(buttons, 1).row([Button::new(
-        "Screen and keys",
-        Action::Screen {
-            session: session.clone(),
-            picture: false,
-            in_place: false,
-        },
-    )])
+    post.rows(buttons, 1)
+        .row([Button::new("Screen and keys", Action::screen(session))])
 }

@@ -1,11 +1,11 @@
 //! Overviews: the sessions, the status, the board, and lists to pick from.
 
-use std::path::PathBuf;
-
-use super::{Action, Button, Input, Post};
-use crate::control::Control;
-use crate::model::{Result, Rich, Session, State, Time, span, text};
-use crate::state::Link;
+use super::action::Action;
+use super::input::Input;
+use super::post::{Button, Post};
+use crate::config::tilde;
+use crate::control::Machine;
+use crate::model::{Link, Result, Rich, Route, Session, State, Time, span, text};
 
 const MOST_BUTTONS: usize = 40;
 /// What fits in one message.
@@ -28,10 +28,10 @@ pub fn icon(state: State) -> &'static str {
 
 /// In whole minutes, so that the board needs no edit between them.
 fn row(body: Rich, session: &Session) -> Rich {
-    let age = if session.since.elapsed().as_secs() < 60 {
+    let age = if session.since().elapsed().as_secs() < 60 {
         "<1m".into()
     } else {
-        span(session.since.elapsed())
+        span(session.since().elapsed())
     };
     let marks = [
         session.muted.then(|| "muted".into()),
@@ -45,14 +45,14 @@ fn row(body: Rich, session: &Session) -> Rich {
         .flatten()
         .map(|mark: String| format!(" · {mark}"))
         .collect();
-    let agent = session.agent.as_ref().map_or("shell", |name| &name.0);
-    body.line(format!("{} ", icon(session.state)))
+    let agent = session.kind();
+    body.line(format!("{} ", icon(session.state())))
         .bold(text::clip(&session.label(), 40))
-        .plain(format!(" · {agent} · {} {age}{marks}", session.state))
+        .plain(format!(" · {agent} · {} {age}{marks}", session.state()))
 }
 
-pub fn sessions(control: &Control, only_agents: bool) -> Result<Post> {
-    let mut survey = control.list()?;
+pub fn sessions(machine: &dyn Machine, only_agents: bool) -> Result<Post> {
+    let mut survey = machine.list()?;
     survey
         .sessions
         .retain(|session| !only_agents || session.agent.is_some());
@@ -66,16 +66,7 @@ pub fn sessions(control: &Control, only_agents: bool) -> Result<Post> {
         survey.sessions.iter().fold(Rich::from(heading), row),
         |body, problem| body.line(format!("⚠️ {problem}")),
     );
-    let show = |session: &Session| {
-        Button::new(
-            session.label(),
-            Action::Screen {
-                session: session.id.clone(),
-                picture: false,
-                in_place: false,
-            },
-        )
-    };
+    let show = |session: &Session| Button::new(session.label(), Action::screen(&session.id));
     Ok(Post::new(body).rows(
         survey
             .sessions
@@ -92,10 +83,10 @@ pub fn board(sessions: &[Session], away: bool, contact: Option<Time>) -> Post {
         .iter()
         .filter(|session| session.agent.is_some())
         .collect();
-    agents.sort_by_key(|session| (session.state, session.number));
+    agents.sort_by_key(|session| (session.state().rank(), session.number));
     let needy = agents
         .iter()
-        .filter(|session| session.state <= State::Stuck)
+        .filter(|session| session.state().needs_person())
         .count();
     let heading = match needy {
         _ if agents.is_empty() => "No agents".into(),
@@ -120,9 +111,9 @@ pub fn board(sessions: &[Session], away: bool, contact: Option<Time>) -> Post {
     )))
 }
 
-pub fn status(control: &Control) -> String {
-    let store = &control.store;
-    let link = match store.poller() {
+pub fn status(machine: &dyn Machine) -> String {
+    let standing = machine.standing();
+    let link = match standing.poller {
         None => "not running".into(),
         Some(health) => match health.link {
             Link::Local => "watching, with no Telegram bot".into(),
@@ -131,75 +122,69 @@ pub fn status(control: &Control) -> String {
             Link::Failing(why) => format!("not in touch with Telegram: {why}"),
         },
     };
-    let sessions = control.list().unwrap_or_default().sessions;
+    let sessions = machine.list().unwrap_or_default().sessions;
     let agents = sessions
         .iter()
         .filter(|session| session.agent.is_some())
         .count();
     let lines = [
-        format!("Mode: {}", if store.is_away() { "away" } else { "present" }),
+        format!("Mode: {}", if standing.away { "away" } else { "present" }),
         format!("ac-poll: {link}"),
         format!(
             "Agents: {agents}, other terminals: {}",
             sessions.len() - agents
         ),
-        format!("Waiting requests: {}", control.waiting().len()),
-        window(control),
+        format!("Waiting requests: {}", count_waiting(machine)),
+        window(machine),
     ];
     lines.join("\n")
 }
 
-pub fn window(control: &Control) -> String {
-    let open = control
-        .anchoring()
-        .get()
-        .open_until(Time::now())
+pub fn count_waiting(machine: &dyn Machine) -> usize {
+    machine
+        .waiting()
+        .iter()
+        .filter(|waiting| waiting.request.route != Route::Expected)
+        .count()
+}
+
+pub fn window(machine: &dyn Machine) -> String {
+    let window = machine.usage_window();
+    let open = window
+        .open_until
         .map_or("none known to be open".into(), |end| {
             format!("open until {}", end.clock())
         });
     format!(
         "Usage window: {open}\nNext anchor: {}",
-        control
-            .next_anchor()
+        window
+            .next_anchor
             .map_or("none scheduled".into(), Time::clock)
     )
 }
 
 /// Text with no target: nothing is guessed. In a project's topic, an agent can be started for it too.
-pub fn pick(sessions: &[Session], input: &Input, project: Option<(&PathBuf, &Control)>) -> Post {
+pub fn pick(sessions: &[Session], input: &Input, startable: &[String]) -> Post {
     let mut sessions: Vec<&Session> = sessions.iter().collect();
     sessions.sort_by_key(|session| (session.agent.is_none(), session.number));
     let send = |session: &&Session| {
-        let label = format!(
-            "{} · {}",
-            session.label(),
-            session.agent.as_ref().map_or("shell", |name| &name.0)
-        );
+        let label = format!("{} · {}", session.label(), session.kind());
         Button::new(
             label,
-            Action::Send {
-                session: session.id.clone(),
-                input: Box::new(input.clone()),
-            },
+            Action::send(&session.id, session.conversation(), input.clone()),
         )
     };
     let mut buttons: Vec<Button> = sessions.iter().take(MOST_BUTTONS).map(send).collect();
-    if let Some((path, control)) = project {
-        let (place, prompt) = (
-            path.to_string_lossy().into_owned(),
-            Some(super::terminal::with_files(&input.text, &input.files)),
-        );
-        let start = |name: &str| {
-            Button::new(
-                format!("Start {name}"),
-                Action::Open {
-                    place: place.clone(),
-                    template: Some(name.into()),
-                    prompt: prompt.clone(),
-                },
-            )
+    if let Some(project) = &input.project {
+        let start = |name: &String| {
+            let open = Action::Open {
+                place: project.to_string_lossy().into(),
+                template: Some(name.clone()),
+                prompt: Some(input.prose()),
+            };
+            Button::new(format!("Start {name}"), open)
         };
-        buttons.extend(control.agents.all().map(|agent| start(agent.name())));
+        buttons.extend(startable.iter().map(start));
     }
     if buttons.is_empty() {
         return Post::new("No terminal is open. Open one with /new.");
@@ -210,7 +195,7 @@ pub fn pick(sessions: &[Session], input: &Input, project: Option<(&PathBuf, &Con
         .row([Button::new("Cancel", Action::Cancel)])
 }
 
-pub fn templates(control: &Control, place: &str, prompt: Option<&str>) -> Post {
+pub fn templates(machine: &dyn Machine, place: &str, prompt: Option<&str>) -> Post {
     let open = |name: String| {
         Button::new(
             &name,
@@ -221,8 +206,8 @@ pub fn templates(control: &Control, place: &str, prompt: Option<&str>) -> Post {
             },
         )
     };
-    Post::new(format!("Start what in {}?", text::tilde(place.as_ref()))).rows(
-        control.templates().into_keys().take(MOST_BUTTONS).map(open),
+    Post::new(format!("Start what in {}?", tilde(place.as_ref()))).rows(
+        machine.templates().into_keys().take(MOST_BUTTONS).map(open),
         3,
     )
 }

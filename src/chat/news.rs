@@ -1,71 +1,47 @@
 //! What the owner is told without being asked anything.
 
-use std::path::Path;
-
-use super::{Action, Button, Post, Upload, markdown, terminal};
-use crate::control::{Account, Attachment, Consent, Control};
-use crate::model::{News, Notice, Resume, Session, span, text};
+use super::action::Action;
+use super::post::{Button, Post, Upload};
+use super::{markdown, screens};
+use crate::control::{Account, Attachment, Machine, NewsEvent};
+use crate::model::{News, Resume, Session, span, text};
 
 /// Up to three messages; anything longer reads better as a file.
 const ROOM: usize = 11_000;
 const LARGEST_PHOTO: usize = 10_000_000;
 
 /// Only errors and decisions make a sound, and finished turns while away.
-pub fn posts(control: &Control, notice: &Notice) -> Vec<Post> {
-    let session = notice
-        .session
-        .as_ref()
-        .and_then(|id| control.store.session_or_ended(id));
+pub fn posts(machine: &dyn Machine, event: &NewsEvent) -> Vec<Post> {
+    let NewsEvent {
+        session,
+        what: notice,
+        ..
+    } = event;
     let headed = |icon: &str| {
-        session
-            .as_ref()
-            .map_or_else(|| Post::new(icon), |session| Post::from(session, icon))
+        let Some(session) = session else {
+            return Post::new(icon);
+        };
+        let mut post = Post::from(session, icon);
+        post.about.reply = notice.reply.clone();
+        post
     };
-    let with_pad = |post: Post| match &session {
-        Some(session) if session.pane.is_some() => terminal::key_pad(post, &session.id, false),
+    let with_pad = |post: Post| match session {
+        Some(session) if session.pane.is_some() => {
+            screens::key_pad(post, &session.id, notice.keys.clone(), false)
+        }
         _ => post,
     };
-    let away = control.store.is_away();
-    let mut pictures = Vec::new();
-    let (post, sound) = match &notice.news {
+    let away = machine.standing().away;
+    let (mut post, sound) = match &notice.news {
         News::Finished {
             message,
-            goes_on,
-            started,
-        } => {
-            if let (Some(session), Some(started)) = (&session, started) {
-                let made = control.images_made(session, message, *started, notice.at);
-                let read = made.iter().filter_map(|path| {
-                    control
-                        .attachment(Some(session), path, Consent::default())
-                        .ok()
-                });
-                pictures.extend(read.map(|file| Post {
-                    upload: Some(as_picture(file)),
-                    ..headed("🖼")
-                }));
-            }
-            let post = if *goes_on {
-                headed("⚙️").line("Still at work. So far:")
-            } else {
-                headed("✅")
-            };
-            let said = if message.trim().is_empty() {
-                "(The turn ended with no message.)".into()
-            } else {
-                markdown::render(message)
-            };
-            let room = if said.units() > ROOM {
-                3500
-            } else {
-                usize::MAX - 500
-            };
-            (
-                post.with(|body| body.plain("\n\n").join(said))
-                    .fitted(room, "answer.md", |_| message.clone()),
-                away && !goes_on,
-            )
-        }
+            goes_on: true,
+            ..
+        } => (
+            with_answer(headed("⚙️").line("Still at work. So far:"), message),
+            false,
+        ),
+        News::Finished { message, .. } => (with_answer(headed("✅"), message), away),
         News::Quiet(screen) => (
             headed("✅")
                 .line("It has finished. Its screen:")
@@ -74,17 +50,11 @@ pub fn posts(control: &Control, notice: &Notice) -> Vec<Post> {
         ),
         News::Error(message) => (headed("🛑").line(text::visible(message)), true),
         News::Stuck(screen) => {
-            let waited = span(control.config.attention.stuck_after.0);
-            (
-                with_pad(
-                    headed("🐌")
-                        .line(format!(
-                            "It is working, but nothing has changed for {waited}."
-                        ))
-                        .block(screen, ""),
-                ),
-                true,
-            )
+            let waited = span(machine.settings().attention.stuck_after.0);
+            let post = headed("🐌").line(format!(
+                "It is working, but nothing has changed for {waited}."
+            ));
+            (with_pad(post.block(screen, "")), true)
         }
         News::NeedsDesk(what) => (
             with_pad(
@@ -95,54 +65,62 @@ pub fn posts(control: &Control, notice: &Notice) -> Vec<Post> {
             true,
         ),
         News::Automatic(action) => (headed("🤖").line(format!("Automatically {action}")), false),
-        News::Message { text, file } => {
-            let upload = file.as_deref().and_then(read).map(Upload::Document);
-            if text.trim().is_empty() {
-                return vec![Post {
-                    upload,
-                    sound: true,
-                    ..Post::new("📎")
-                }];
-            }
-            let post = Post::new("📣 ").with(|body| {
-                if text.trim_end().contains('\n') {
-                    body.block(text::visible(text), "")
-                } else {
-                    body.plain(text::visible(text.trim()))
-                }
-            });
-            let post = post.fitted(3500, "message.txt", |_| text.clone());
-            pictures.extend(upload.map(|upload| Post {
-                upload: Some(upload),
+        News::Message { text, .. } if text.trim().is_empty() => {
+            let upload = machine.enclosures(notice).pop().map(Upload::Document);
+            return vec![Post {
+                upload,
+                sound: true,
                 ..Post::new("📎")
-            }));
-            (post, true)
+            }];
         }
+        News::Message { text, .. } => (announcement(text), true),
     };
-    let post = if post.upload.is_none() {
-        post.fitted(ROOM + 1000, "message.txt", |body| body.text().to_owned())
-    } else {
-        post
-    };
-    let post = if notice.at.elapsed().as_secs() > 120 {
-        post.line(format!("\n(at {})", notice.at.clock()))
-    } else {
-        post
-    };
-    [Post {
-        sound: sound && !session.is_some_and(|session| session.muted),
-        ..post
-    }]
-    .into_iter()
-    .chain(pictures)
-    .collect()
+    if post.upload.is_none() {
+        post = post.fitted(ROOM + 1000, "message.txt", |body| body.text().to_owned());
+    }
+    if notice.at.elapsed().as_secs() > 120 {
+        post = post.line(format!("\n(at {})", notice.at.clock()));
+    }
+    post.sound = sound && !session.as_ref().is_some_and(|session| session.muted);
+    let enclosed = machine
+        .enclosures(notice)
+        .into_iter()
+        .map(|file| match notice.news {
+            News::Finished { .. } => Post {
+                upload: Some(as_picture(file)),
+                ..headed("🖼")
+            },
+            _ => Post {
+                upload: Some(Upload::Document(file)),
+                ..Post::new("📎")
+            },
+        });
+    [post].into_iter().chain(enclosed).collect()
 }
 
-fn read(path: &Path) -> Option<Attachment> {
-    Some(Attachment {
-        name: path.file_name()?.to_string_lossy().into(),
-        bytes: std::fs::read(path).ok()?,
-    })
+fn with_answer(post: Post, message: &str) -> Post {
+    let said = if message.trim().is_empty() {
+        "(The turn ended with no message.)".into()
+    } else {
+        markdown::render(message)
+    };
+    let is_long = said.units() > ROOM;
+    let post = post.with(|body| body.plain("\n\n").join(said));
+    if is_long {
+        post.fitted(3500, "answer.md", |_| message.to_owned())
+    } else {
+        post
+    }
+}
+
+fn announcement(words: &str) -> Post {
+    let post = Post::new("📣 ");
+    let post = if words.trim_end().contains('\n') {
+        post.block(words, "")
+    } else {
+        post.with(|body| body.plain(text::visible(words.trim())))
+    };
+    post.fitted(3500, "message.txt", |_| words.to_owned())
 }
 
 fn as_picture(file: Attachment) -> Upload {
@@ -154,7 +132,7 @@ fn as_picture(file: Attachment) -> Upload {
 }
 
 /// One card for all of an account's stalled sessions.
-pub fn limit_card(control: &Control, account: &Account) -> Post {
+pub fn limit_card(account: &Account) -> Post {
     let until = account
         .resets_at()
         .map_or("It does not say when it resets.".into(), |at| {
@@ -164,10 +142,13 @@ pub fn limit_card(control: &Control, account: &Account) -> Post {
         body.bold(format!("{} is at its usage limit.", account.title))
             .line(until)
     });
-    let resume = |session: &Session| session.stall.as_ref().map(|stall| stall.resume);
+    let resume = |session: &Session| session.turn.stall().map(|stall| stall.resume);
     let post = account.stalled.iter().take(40).fold(post, |post, session| {
-        let plan = match (resume(session), control.resumes_at(session)) {
-            (Some(Resume::Its), _) => "resumes by itself".into(),
+        let plan = match (
+            resume(session),
+            session.turn.resumes_at().filter(|_| account.resumes),
+        ) {
+            (Some(Resume::ByItself), _) => "resumes by itself".into(),
             (Some(Resume::Tried), _) => "has had its one try".into(),
             (_, Some(at)) => format!("will be resumed at {}", at.clock()),
             (_, None) => "will not be resumed".into(),
@@ -181,7 +162,7 @@ pub fn limit_card(control: &Control, account: &Account) -> Post {
         .filter(|session| matches!(resume(session), Some(Resume::Ours | Resume::Cancelled)))
         .take(40)
         .collect();
-    if !control.config.answers.auto_resume_after_limit || account.resets_at().is_none() {
+    if !account.resumes || account.resets_at().is_none() {
         return Post {
             sound: true,
             ..post

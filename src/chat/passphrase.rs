@@ -3,67 +3,19 @@
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use subtle::ConstantTimeEq;
 
-use super::{About, Action, Button, Chat, Input, Post, Tone, commands};
-use crate::control::Consent;
-use crate::model::{Failure, Result, Time, random_hex, span};
+use super::action::Action;
+use super::commands;
+use super::input::{About, Input};
+use super::post::{Button, Post, Tone};
+use super::surface::Chat;
+use super::vault::{Hash, Vault};
+use crate::model::{Consent, Failure, Result, Time, span};
 use crate::state::Slot;
 
-const ROUNDS: u32 = 600_000;
-const SHORTEST: usize = 6;
 const ANSWER_WITHIN: Duration = Duration::from_secs(5 * 60);
 /// For this long a stray message may still be the passphrase, and is erased.
 const ERASE_WITHIN: Duration = Duration::from_secs(30 * 60);
-
-/// PBKDF2-HMAC-SHA256.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Hash {
-    rounds: u32,
-    salt: String,
-    key: String,
-}
-
-impl Hash {
-    pub fn new(passphrase: &str) -> Result<Self> {
-        if passphrase.trim().chars().count() < SHORTEST {
-            return Failure::Usage
-                .err(format!("a passphrase needs at least {SHORTEST} characters"));
-        }
-        let salt = random_hex(16)?;
-        Ok(Self {
-            rounds: ROUNDS,
-            key: derive(passphrase, &salt, ROUNDS),
-            salt,
-        })
-    }
-
-    pub fn matches(&self, passphrase: &str) -> bool {
-        derive(passphrase, &self.salt, self.rounds)
-            .as_bytes()
-            .ct_eq(self.key.as_bytes())
-            .into()
-    }
-}
-
-/// Telegram trims messages, so the desk must too.
-fn derive(passphrase: &str, salt: &str, rounds: u32) -> String {
-    let mut key = [0; 32];
-    pbkdf2::pbkdf2_hmac::<sha2::Sha256>(
-        passphrase.trim().as_bytes(),
-        salt.as_bytes(),
-        rounds,
-        &mut key,
-    );
-    hex::encode(key)
-}
-
-/// Where the hash is kept.
-pub trait Vault {
-    /// An error means that one is set and cannot be read.
-    fn passphrase(&self) -> Result<Option<Hash>>;
-    fn set_passphrase(&self, hash: &Hash) -> Result<()>;
-}
 
 #[derive(Serialize, Deserialize)]
 enum Step {
@@ -94,9 +46,7 @@ fn with_offer(post: Post) -> Post {
 
 impl Chat<'_> {
     fn challenge(&self) -> Slot<Option<(Step, Time)>> {
-        self.control
-            .store
-            .slot(&format!("challenge-{}", self.control.caller).replace(' ', "-"))
+        self.files.challenge(&self.caller)
     }
 
     pub(super) fn drop_challenge(&self) {
@@ -142,7 +92,7 @@ impl Chat<'_> {
                 Button::new("Cancel", Action::Cancel),
             ]);
             self.surface.post(
-                if self.vault.is_some() && self.control.config.telegram.offer_passphrase {
+                if self.vault.is_some() && self.machine.settings().telegram.offer_passphrase {
                     with_offer(post)
                 } else {
                     post
@@ -185,16 +135,15 @@ impl Chat<'_> {
         {
             return Ok(false);
         }
+        // Taken again after a crash, it would no longer be known for a passphrase.
+        self.surface.commit("(a passphrase)")?;
         if !self.surface.erase_input() {
             self.surface.post(Post::new(
                 "⚠️ That message could not be deleted. Delete it yourself.",
             ));
         }
         // One at a time, so that guesses cannot run side by side.
-        let alone = self
-            .control
-            .store
-            .lock_named("passphrase", Duration::from_secs(30))?;
+        let alone = self.files.lock_passphrase()?;
         let Some((step, asked)) = self
             .challenge()
             .get()
@@ -252,7 +201,7 @@ impl Chat<'_> {
 
     /// Each miss doubles the wait before the next try counts, up to about an hour.
     fn verify(&self, attempt: &str) -> Result<()> {
-        let slot: Slot<Misses> = self.control.store.slot("misses");
+        let slot: Slot<Misses> = self.files.misses();
         let misses = slot.get();
         let wait = |count: u32| Duration::from_secs((1 << count.min(12)) - 1);
         if misses.last.is_within(wait(misses.count)) {
@@ -269,9 +218,7 @@ impl Chat<'_> {
             last: Time::now(),
         })?;
         if !self.stored()?.is_some_and(|hash| hash.matches(attempt)) {
-            self.control
-                .store
-                .log_problem("a wrong passphrase was sent");
+            self.files.log_problem("a wrong passphrase was sent");
             return Failure::Refused.err(format!(
                 "Wrong passphrase. You can try again in {}.",
                 span(wait(misses.count + 1))

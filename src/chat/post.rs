@@ -1,17 +1,7 @@
-use serde::{Deserialize, Serialize};
-
-use super::Action;
+use super::action::Action;
+use super::input::About;
 use crate::control::Attachment;
-use crate::model::{Error, RequestId, Rich, Session, SessionId, mask, text};
-
-/// What a message concerns, which is where a reply to it goes.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct About {
-    pub session: Option<SessionId>,
-    pub request: Option<RequestId>,
-    /// A reply to it is the passphrase that was asked for at this time.
-    pub secret: Option<crate::model::Time>,
-}
+use crate::model::{Error, Rich, Session, mask, text};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tone {
@@ -99,6 +89,7 @@ impl Post {
         Self {
             about: About {
                 session: Some(session.id.clone()),
+                reply: session.conversation(),
                 ..About::default()
             },
             ..Self::new(body)

@@ -1,9 +1,10 @@
 //! `/settings`: the switches worth having on a phone.
 
-use super::{Action, Button, Chat, Post};
-use crate::config::AutoApprove;
-use crate::control::Consent;
-use crate::model::{Context, Failure, Result};
+use super::action::Action;
+use super::post::{Button, Post};
+use super::surface::Chat;
+use crate::config::{AutoApprove, Config};
+use crate::model::{Consent, Failure, Result};
 
 const AUTO_APPROVE: &str = "answers.auto_approve";
 pub(super) const OFFER: &str = "telegram.offer_passphrase";
@@ -20,11 +21,8 @@ fn set(key: &str, value: impl ToString) -> Action {
 }
 
 impl Chat<'_> {
-    pub(super) fn show_settings(&self, in_place: bool) -> Result<()> {
-        let (config, away) = (
-            self.control.reloaded()?.config,
-            self.control.store.is_away(),
-        );
+    pub(super) fn show_settings(&self, config: &Config, in_place: bool) -> Result<()> {
+        let away = self.machine.standing().away;
         let flags = [
             (
                 "Auto-continue",
@@ -101,8 +99,7 @@ impl Chat<'_> {
         if key == AUTO_APPROVE && value != "\"off\"" && !consent.held && self.has_passphrase()? {
             return Failure::Held.err("Automatic approval lets agents act with nobody looking.");
         }
-        self.control
-            .set_setting(key, value.parse().context("not a value")?)?;
-        self.show_settings(!consent.held)
+        let config = self.machine.set_setting(key, value)?;
+        self.show_settings(&config, !consent.held)
     }
 }

@@ -44,12 +44,12 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let (control, now) = (super::control()?, Time::now());
-    let (action, said) = match control.anchoring().get().plan(now) {
-        _ if arguments.status.is_some() => ("status", lists::window(&control)),
+    let machine = super::machine()?;
+    let (action, said) = match machine.usage_window().plan {
+        _ if arguments.status.is_some() => ("status", lists::window(&*machine)),
         Plan::Ping if arguments.dry_run => (
             "ping",
-            format!("It would ping {} now.", control.config.anchors.model),
+            format!("It would ping {} now.", machine.settings().anchors.model),
         ),
         Plan::Wait(until) if arguments.dry_run => (
             "wait",
@@ -65,7 +65,7 @@ fn run(arguments: Arguments) -> Result<()> {
                 end.clock()
             ),
         ),
-        _ => match control.anchor()? {
+        _ => match machine.anchor()? {
             (Plan::Ping, end) => (
                 "ping",
                 format!("Pinged. The window is open until {}.", end.clock()),
@@ -76,14 +76,9 @@ fn run(arguments: Arguments) -> Result<()> {
             ),
         },
     };
-    let (ends, next) = (
-        control
-            .anchoring()
-            .get()
-            .open_until(Time::now())
-            .map(Time::rfc3339),
-        control.next_anchor().map(Time::rfc3339),
-    );
+    let window = machine.usage_window();
+    let ends = window.open_until.map(Time::rfc3339);
+    let next = window.next_anchor.map(Time::rfc3339);
     if arguments.json {
         print_json(&json!({"action": action, "window_ends": ends, "next_anchor": next}))
     } else {

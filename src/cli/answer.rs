@@ -4,8 +4,9 @@ use clap::Parser;
 use serde_json::json;
 
 use super::{print, print_json};
-use crate::control::{Consent, Control};
-use crate::model::{Answer, Ask, Failure, Pick, Request, Result, text};
+use crate::config::tilde;
+use crate::control::{Machine, Waiting};
+use crate::model::{Answer, Ask, Consent, Failure, Pick, Result, Route, text};
 
 /// List the requests that are waiting, or answer one
 #[derive(Parser)]
@@ -48,21 +49,23 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let control = super::control()?;
+    let machine = super::machine()?;
     let Some(id) = &arguments.id else {
         // Listing is what finds the dialogs that no hook reports.
-        control.list()?;
-        return control
+        machine.list()?;
+        let mut all = machine
             .waiting()
-            .iter()
-            .try_for_each(|request| show(&control, request, arguments.json));
+            .into_iter()
+            .filter(|waiting| waiting.request.route != Route::Expected);
+        return all.try_for_each(|waiting| show(&*machine, &waiting, arguments.json));
     };
-    let request = control.request(id)?;
+    let waiting = machine.request(id)?;
+    let request = &waiting.request;
     if arguments.answer.is_empty() && arguments.text.is_none() {
-        return show(&control, &request, arguments.json);
+        return show(&*machine, &waiting, arguments.json);
     }
     let answer = parse(&request.prompt.ask, &arguments.answer, arguments.text)?;
-    let outcome = control.answer(&request, &answer, Consent::forced(arguments.force))?;
+    let outcome = machine.answer(&request.group, &answer, &Consent::forced(arguments.force))?;
     if arguments.json {
         print_json(&json!({"id": request.group, "outcome": outcome.to_string()}))
     } else {
@@ -70,16 +73,13 @@ fn run(arguments: Arguments) -> Result<()> {
     }
 }
 
-fn show(control: &Control, request: &Request, json: bool) -> Result<()> {
+fn show(machine: &dyn Machine, Waiting { request, session }: &Waiting, json: bool) -> Result<()> {
     let whole = crate::model::Prompt {
-        text: control.store.whole_text(request).unwrap_or_default(),
+        text: machine.whole_text(request).unwrap_or_default(),
         ..request.prompt.clone()
     };
     let (ask, text) = (&whole.ask, whole.described());
-    let session = request
-        .session
-        .as_ref()
-        .and_then(|id| control.store.session(id));
+    let session = session.as_ref();
     let questions = if let Ask::Questions(questions) = ask {
         &questions[..]
     } else {
@@ -101,7 +101,7 @@ fn show(control: &Control, request: &Request, json: bool) -> Result<()> {
         request.group,
         session.map_or("a script".into(), |session| session.label()),
         ask.kind(),
-        text::tilde(&request.cwd)
+        tilde(&request.cwd)
     );
     let numbered = |labels: &Vec<String>| match ask {
         Ask::Questions(_) | Ask::Dialog { .. } => labels

@@ -6,6 +6,8 @@ use std::time::Duration;
 use clap::Parser;
 
 use super::print;
+use crate::clock::Cancel;
+use crate::control::Query;
 use crate::model::{Answer, Failure, Result};
 
 /// Ask the owner from a script, and print the answer
@@ -53,7 +55,8 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let control = super::control()?;
+    let cancel = Cancel::default();
+    let machine = super::machine_until(&cancel)?;
     let only_tells = arguments.notify || (arguments.file.is_some() && arguments.question.is_none());
     let question = match arguments.question {
         Some(question) => question,
@@ -61,26 +64,25 @@ fn run(arguments: Arguments) -> Result<()> {
         None => as_shown(&super::read_input(16)?),
     };
     if only_tells || arguments.file.is_some() {
-        control.notify_owner(
-            if only_tells { &question } else { "" },
-            arguments.file.as_deref(),
-        )?;
+        machine.notify(if only_tells { &question } else { "" }, &arguments.file)?;
     }
     if only_tells {
         return Ok(());
     }
-    if control.store.poller().is_some() && !control.store.is_in_touch() {
+    let standing = machine.standing();
+    if standing.poller.is_some() && !standing.is_in_touch {
         super::note(
             "ac-ask: the phone is out of reach for now; `ac-answer` and `ac-top` can answer this too",
         );
     }
-    super::cancel_on_signals(&control)?;
-    match control.ask(
-        &question,
-        &arguments.options,
-        arguments.text,
-        arguments.timeout,
-    )? {
+    super::cancel_on_signals(&cancel)?;
+    let query = Query {
+        question,
+        options: arguments.options,
+        takes_words: arguments.text,
+        patience: arguments.timeout,
+    };
+    match machine.ask(&query)? {
         Answer::Picks(picks) => picks.iter().flat_map(|pick| pick.all()).try_for_each(print),
         Answer::Deny(words) => print(words.as_deref().unwrap_or("no")).and(Failure::Failed.err("")),
         Answer::Allow | Answer::AllowSession => print("yes"),

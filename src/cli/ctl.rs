@@ -1,17 +1,20 @@
 use std::path::PathBuf;
 use std::process::{Command as Process, ExitCode};
+use std::time::Duration;
 
-use clap::{Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use serde_json::{Value, json};
 
 use super::{manual, note, print, print_json};
 use crate::agent::Agent;
 use crate::chat::lists;
-use crate::config::{Config, Paths};
-use crate::control::{Control, Right};
+use crate::clock::Cancel;
+use crate::config::{Config, Paths, tilde};
+use crate::control::{Machine, Standing};
 use crate::install::service::Manager;
-use crate::install::{self, contract, doctor, hooks};
-use crate::model::{Context, Entry, Failure, Logged, Result, text};
+use crate::install::{self, Installer, contract, doctor, hooks};
+use crate::model::{Context, Entry, Failure, Logged, Result, Right, text};
+use crate::terminal::child;
 
 /// Show and change how ac-tools is set up
 #[derive(Parser)]
@@ -115,6 +118,10 @@ enum Manage {
     Status,
 }
 
+pub fn pages() -> Result<Vec<manual::Page>> {
+    manual::pages(Arguments::command())
+}
+
 pub fn main() -> ExitCode {
     super::execute(run)
 }
@@ -130,35 +137,41 @@ fn run(Arguments { command, json }: Arguments) -> Result<()> {
                 action: Some(Setting::Set { .. } | Setting::Path)
             }
     );
-    let control = super::control().or_else(|error| {
-        if copes {
-            Ok(Control::new(Paths::from_environment(), Config::default())?.as_command())
-        } else {
-            Err(error)
-        }
-    })?;
+    let config = match super::settings() {
+        Err(_) if copes => Config::default(),
+        loaded => loaded?,
+    };
+    let paths = Paths::from_environment();
+    let machine: &dyn Machine = &super::open(paths.clone(), config, &Cancel::default())?;
+    let installer = Installer::new(machine, &paths)?;
     match command {
         Command::Status if json => {
-            let (store, waiting) = (&control.store, control.waiting().len());
+            let Standing {
+                away,
+                poller,
+                is_in_touch,
+            } = machine.standing();
             print_json(
-                &json!({"away": store.is_away(), "poll": store.poller(), "in_touch": store.is_in_touch(), "waiting": waiting}),
+                &json!({"away": away, "poll": poller, "in_touch": is_in_touch, "waiting": lists::count_waiting(machine)}),
             )
         }
-        Command::Status => print(lists::status(&control)),
-        Command::Away { mode: Some(mode) } => control.set_away(mode == "on"),
-        Command::Away { mode: None } => print(if control.store.is_away() { "on" } else { "off" }),
-        Command::Config { action } => configure(&control, action, json),
-        Command::Hooks { action, agent } => manage_hooks(&control, action, agent.as_deref(), json),
+        Command::Status => print(lists::status(machine)),
+        Command::Away { mode: Some(mode) } => machine.set_away(&(mode == "on")),
+        Command::Away { mode: None } => print(if machine.standing().away { "on" } else { "off" }),
+        Command::Config { action } => configure(&installer, action, json),
+        Command::Hooks { action, agent } => {
+            manage_hooks(&installer, action, agent.as_deref(), json)
+        }
         Command::Service { action, manager } => {
-            manage_service(&control, action, manager.unwrap_or_default(), json)
+            manage_service(&installer, action, manager.unwrap_or_default(), json)
         }
         Command::Manual { action, into } => {
             let root = into.unwrap_or_else(manual::usual_place);
             match action {
-                Manage::Install => manual::install(&root)
-                    .map(|()| note(format_args!("Installed under {}.", text::tilde(&root)))),
-                Manage::Uninstall => manual::uninstall(&root),
-                Manage::Status => print(if manual::is_installed(&root)? {
+                Manage::Install => manual::install(&root, &pages()?)
+                    .map(|()| note(format_args!("Installed under {}.", tilde(&root)))),
+                Manage::Uninstall => manual::uninstall(&root, &pages()?),
+                Manage::Status => print(if manual::is_installed(&root, &pages()?) {
                     "installed"
                 } else {
                     "not installed"
@@ -167,9 +180,9 @@ fn run(Arguments { command, json }: Arguments) -> Result<()> {
         }
         Command::Doctor { terminal } => {
             let checks = if terminal {
-                contract::try_terminal(&control)
+                contract::try_terminal(machine)
             } else {
-                doctor::examine(&control)
+                doctor::examine(&installer)
             };
             checks.iter().try_for_each(|check| {
                 if json {
@@ -184,33 +197,30 @@ fn run(Arguments { command, json }: Arguments) -> Result<()> {
                 Failure::Failed.err("")
             }
         }
-        Command::Log { lines } => {
-            let journal = control.store.journal();
-            journal[journal.len().saturating_sub(lines)..]
-                .iter()
-                .try_for_each(|entry| {
-                    if json {
-                        print_json(entry)
-                    } else {
-                        print(describe(entry))
-                    }
-                })
-        }
-        Command::Uninstall { purge } => uninstall(&control, purge),
+        Command::Log { lines } => machine.journal(&lines).iter().try_for_each(|entry| {
+            if json {
+                print_json(entry)
+            } else {
+                print(describe(entry))
+            }
+        }),
+        Command::Uninstall { purge } => uninstall(&installer, purge),
     }
 }
 
-fn configure(control: &Control, action: Option<Setting>, json: bool) -> Result<()> {
+fn configure(installer: &Installer, action: Option<Setting>, json: bool) -> Result<()> {
     match action {
-        None if json => print_json(&*control.config),
+        None if json => print_json(&installer.machine.settings()),
         None => print(
-            toml_edit::ser::to_string_pretty(&*control.config)
+            toml_edit::ser::to_string_pretty(&installer.machine.settings())
                 .context("cannot print the settings")?
                 .trim_end(),
         ),
-        Some(Setting::Path) => print(control.paths.config.display()),
+        Some(Setting::Path) => print(installer.paths.config.display()),
         Some(Setting::Get { key }) => {
-            match json!(*control.config).pointer(&format!("/{}", key.replace('.', "/"))) {
+            match json!(installer.machine.settings())
+                .pointer(&format!("/{}", key.replace('.', "/")))
+            {
                 Some(Value::String(text)) if !json => print(text),
                 Some(value) => print(value),
                 None => {
@@ -219,9 +229,12 @@ fn configure(control: &Control, action: Option<Setting>, json: bool) -> Result<(
             }
         }
         Some(Setting::Set { key, value }) => {
-            let mut tries = readings(&value)
-                .into_iter()
-                .map(|typed| control.set_setting(&key, typed));
+            let mut tries = readings(&value).into_iter().map(|typed| {
+                installer
+                    .machine
+                    .set_setting(&key, &typed.to_string())
+                    .map(drop)
+            });
             let first = tries.next().unwrap_or(Ok(()));
             first.or_else(|error| tries.find(Result::is_ok).unwrap_or(Err(error)))
         }
@@ -245,34 +258,39 @@ fn readings(typed: &str) -> Vec<toml_edit::Value> {
         .collect()
 }
 
-fn hooked_agents(control: &Control) -> Vec<&dyn Agent> {
-    control
+fn hooked_agents<'a>(installer: &'a Installer) -> Vec<&'a dyn Agent> {
+    installer
         .agents
         .all()
         .filter(|agent| agent.home(&crate::config::variable).is_some())
         .collect()
 }
 
-fn manage_hooks(control: &Control, action: Manage, agent: Option<&str>, json: bool) -> Result<()> {
+fn manage_hooks(
+    installer: &Installer,
+    action: Manage,
+    agent: Option<&str>,
+    json: bool,
+) -> Result<()> {
     let agents = match (agent, action) {
-        (Some(name), _) => vec![control.agents.named(name)?],
-        (None, Manage::Install) => Some(hooks::present(control))
+        (Some(name), _) => vec![installer.agents.named(name)?],
+        (None, Manage::Install) => Some(hooks::present(installer))
             .filter(|present| !present.is_empty())
-            .unwrap_or(vec![control.agents.named(crate::agent::DEFAULT)?]),
-        (None, _) => hooked_agents(control),
+            .unwrap_or(vec![installer.agents.named(crate::agent::DEFAULT)?]),
+        (None, _) => hooked_agents(installer),
     };
     let manage = |agent: &dyn Agent| match action {
-        Manage::Install => hooks::install(control, agent).map(note),
-        Manage::Uninstall => hooks::uninstall(control, agent, false)
+        Manage::Install => hooks::install(installer, agent).map(note),
+        Manage::Uninstall => hooks::uninstall(installer, agent, false)
             .map(|reports| reports.into_iter().for_each(note)),
-        Manage::Status => match hooks::standing(control, agent)? {
+        Manage::Status => match hooks::standing(installer, agent)? {
             (standing, file) if json => {
                 print_json(&json!({"agent": agent.name(), "status": standing, "file": file}))
             }
             (standing, file) => print(format_args!(
                 "{:9} {standing:14} {}",
                 agent.name(),
-                text::tilde(&file)
+                tilde(&file)
             )),
         },
     };
@@ -280,11 +298,16 @@ fn manage_hooks(control: &Control, action: Manage, agent: Option<&str>, json: bo
     agents.into_iter().map(manage).fold(Ok(()), Result::and)
 }
 
-fn manage_service(control: &Control, action: Manage, manager: Manager, json: bool) -> Result<()> {
+fn manage_service(
+    installer: &Installer,
+    action: Manage,
+    manager: Manager,
+    json: bool,
+) -> Result<()> {
     match action {
-        Manage::Install => manager.install(control).map(note),
+        Manage::Install => manager.install(installer).map(note),
         Manage::Uninstall => manager
-            .uninstall(control)
+            .uninstall(installer)
             .map(|report| report.into_iter().for_each(note)),
         Manage::Status => {
             let status = if !manager.file().exists() {
@@ -303,27 +326,30 @@ fn manage_service(control: &Control, action: Manage, manager: Manager, json: boo
     }
 }
 
-fn uninstall(control: &Control, purge: bool) -> Result<()> {
-    control.may(Right::Configure, None)?;
+fn uninstall(installer: &Installer, purge: bool) -> Result<()> {
+    installer.machine.may(&Right::Configure)?;
     let service = Manager::default()
-        .uninstall(control)
+        .uninstall(installer)
         .map(|report| report.into_iter().for_each(note));
-    if let Some(poller) = control.store.poller() {
+    if let Some(poller) = installer.machine.standing().poller {
         return service.and(Failure::Failed.err(format!(
             "ac-poll is running (pid {}); stop it first",
             poller.pid
         )));
     }
     let unhook = |agent| {
-        hooks::uninstall(control, agent, true).map(|reports| reports.into_iter().for_each(note))
+        hooks::uninstall(installer, agent, true).map(|reports| reports.into_iter().for_each(note))
     };
-    let unhooked: Vec<_> = hooked_agents(control).into_iter().map(unhook).collect();
-    let pages = manual::uninstall(&manual::usual_place());
-    // Only ac-poll can reach the keyring. It says so itself if there is none.
-    let _ = Process::new(install::sibling("ac-poll")?)
-        .args(control.paths.pinned())
-        .arg("forget")
-        .status();
+    let unhooked: Vec<_> = hooked_agents(installer).into_iter().map(unhook).collect();
+    let pages = manual::uninstall(&manual::usual_place(), &pages()?);
+    // Only ac-poll can reach the keyring, and there may be none.
+    let mut forget = Process::new(install::sibling("ac-poll")?);
+    forget.args(installer.paths.pinned()).arg("forget");
+    if let Err(error) = child::run(&mut forget, b"", Duration::from_secs(60))
+        .and_then(|output| output.checked("ac-poll forget"))
+    {
+        note(error);
+    }
     let left: Vec<String> = unhooked
         .into_iter()
         .chain([service, pages])
@@ -337,12 +363,12 @@ fn uninstall(control: &Control, purge: bool) -> Result<()> {
             left.join("\n")
         ));
     }
-    let Paths { config, state } = &*control.paths;
+    let Paths { config, state } = installer.paths;
     if !purge {
         note(format_args!(
             "{} and {} are kept; --purge deletes them.",
-            text::tilde(config),
-            text::tilde(state)
+            tilde(config),
+            tilde(state)
         ));
         return Ok(());
     }

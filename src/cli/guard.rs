@@ -5,8 +5,8 @@ use clap::Parser;
 use serde_json::{Value, json};
 
 use super::{print, print_json};
-use crate::guard::{self, Grade, Place, Verdict};
-use crate::model::{Context, Failure, Result};
+use crate::guard::{self, Place};
+use crate::model::{Context, Failure, Grade, Result, Verdict};
 
 /// Say what a shell line would destroy, without running it
 ///

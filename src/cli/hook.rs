@@ -6,8 +6,8 @@ use serde_json::Value;
 use super::Location;
 use crate::agent;
 use crate::config::Config;
-use crate::control::Control;
-use crate::model::{Context, Failure, Result};
+use crate::control::{Local, hook};
+use crate::model::{Caller, Context, Failure, Result};
 
 const LARGEST_MIB: u64 = 24;
 /// A parsed value takes many times the room of its text.
@@ -48,19 +48,22 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: Arguments) {
     let paths = arguments.location.paths();
-    let config = Config::load(&paths.config);
-    let Ok(control) = Control::new(paths, config.clone().unwrap_or_default()) else {
+    let config = Config::load(&paths.config).unwrap_or_else(|_| {
+        // The owner may have turned this off, in the settings that cannot be read.
+        let mut config = Config::default();
+        config.answers.auto_continue = false;
+        config
+    });
+    super::take_token(&config);
+    let Ok(local) = Local::open(paths, config, Caller::Desk) else {
         return;
     };
-    super::take_token(&control.config);
-    if let Err(error) = answer(&control, &arguments.agent, config.is_ok()) {
-        control
-            .store
-            .log_problem(format_args!("ac-hook {}: {error}", arguments.agent));
+    if let Err(error) = answer(&local, &arguments.agent) {
+        hook::note_failure(&local, &arguments.agent, &error);
     }
 }
 
-fn answer(control: &Control, agent: &str, has_settings: bool) -> Result<()> {
+fn answer(local: &Local, agent: &str) -> Result<()> {
     let input = super::read_input(LARGEST_MIB).inspect_err(|_| {
         // The agent must not be left writing to a closed pipe.
         let _ = std::io::copy(
@@ -73,13 +76,8 @@ fn answer(control: &Control, agent: &str, has_settings: bool) -> Result<()> {
     }
     let payload: Value = serde_json::from_str(&input).context("the event is not JSON")?;
     drop(input);
-    super::cancel_on_signals(control)?;
-    let control = if has_settings {
-        control.clone()
-    } else {
-        control.without_settings()
-    };
-    match control.hook(control.agents.named(agent)?, &payload)? {
+    super::cancel_on_signals(&local.cancel)?;
+    match hook::handle(local, local.agents.named(agent)?, &payload)? {
         Value::Null => Ok(()),
         reply => super::print(reply),
     }

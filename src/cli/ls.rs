@@ -7,6 +7,7 @@ use nix::poll::{PollFd, PollFlags, poll};
 use unicode_width::UnicodeWidthStr;
 
 use super::{note, print};
+use crate::config::tilde;
 use crate::model::{Result, Session, SessionId, State, Summary, span, text};
 
 /// List the sessions, those that need you first
@@ -41,10 +42,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let control = super::control()?;
+    let machine = super::machine()?;
     let mut known: Option<HashMap<SessionId, Session>> = None;
     loop {
-        let mut survey = control.list()?;
+        let mut survey = machine.list()?;
         survey
             .sessions
             .retain(|session| !arguments.agents || session.agent.is_some());
@@ -124,14 +125,14 @@ fn table(rows: &[(&Session, bool)], with_heading: bool) -> Vec<String> {
             if *ended {
                 "ended".into()
             } else {
-                session.state.to_string()
+                session.state().to_string()
             },
-            span(session.since.elapsed()),
+            span(session.since().elapsed()),
             session
                 .pane
                 .as_ref()
                 .map_or("-".into(), |pane| pane.tty_name()),
-            text::brief(&text::tilde(&session.cwd), 200) + &client,
+            text::brief(&tilde(&session.cwd), 200) + &client,
         ]
     };
     let heading = (with_heading && !rows.is_empty()).then(|| {
@@ -142,7 +143,7 @@ fn table(rows: &[(&Session, bool)], with_heading: bool) -> Vec<String> {
     });
     let all: Vec<_> = heading
         .into_iter()
-        .chain(rows.iter().map(|row| (cells(row), row.0.state)))
+        .chain(rows.iter().map(|row| (cells(row), row.0.state())))
         .collect();
     let widths: Vec<usize> = (0..7)
         .map(|column| {
@@ -160,7 +161,7 @@ fn table(rows: &[(&Session, bool)], with_heading: bool) -> Vec<String> {
             .map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width() + 2)))
             .collect();
         match state {
-            _ if !colored || *state > State::Done => padded.trim_end().to_owned(),
+            _ if !colored || state.rank() > State::Done.rank() => padded.trim_end().to_owned(),
             State::Done => format!("\x1b[32m{}\x1b[0m", padded.trim_end()),
             _ => format!("\x1b[1;33m{}\x1b[0m", padded.trim_end()),
         }

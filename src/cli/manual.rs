@@ -20,15 +20,13 @@ pub struct Page {
     pub text: String,
 }
 
-fn commands() -> [Command; 14] {
-    use super::{
-        anchor, answer, ask, ctl, guard, hook, ls, poll, screen, send, serve, tab, top, wait,
-    };
+fn commands(ctl: Command) -> [Command; 14] {
+    use super::{anchor, answer, ask, guard, hook, ls, poll, screen, send, serve, tab, top, wait};
     [
         anchor::Arguments::command(),
         answer::Arguments::command(),
         ask::Arguments::command(),
-        ctl::Arguments::command(),
+        ctl,
         guard::Arguments::command(),
         hook::Arguments::command(),
         ls::Arguments::command(),
@@ -42,13 +40,14 @@ fn commands() -> [Command; 14] {
     ]
 }
 
-pub fn pages() -> Result<Vec<Page>> {
+/// `ac-ctl` installs these, so it passes its own definition in.
+pub fn pages(ctl: Command) -> Result<Vec<Page>> {
     let mut pages = vec![Page {
         kept: "man/ac-tools.7".into(),
         installed: "man/man7/ac-tools.7".into(),
         text: OVERVIEW.into(),
     }];
-    for mut command in commands() {
+    for mut command in commands(ctl) {
         let name = command.get_name().to_owned();
         let text = man_page(&command).context("cannot render a man page")?;
         pages.push(Page {
@@ -196,29 +195,28 @@ pub fn usual_place() -> PathBuf {
     config::variable("XDG_DATA_HOME").unwrap_or_else(|| config::home().join(".local/share"))
 }
 
-pub fn install(root: &Path) -> Result<()> {
-    pages()?.into_iter().try_for_each(|page| {
-        let path = root.join(page.installed);
+pub fn install(root: &Path, pages: &[Page]) -> Result<()> {
+    for page in pages {
+        let path = root.join(&page.installed);
         let written = path
             .parent()
             .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::write(&path, page.text));
-        written.context(format_args!("cannot write {}", path.display()))
-    })
+            .and_then(|()| fs::write(&path, &page.text));
+        written.context(format_args!("cannot write {}", path.display()))?;
+    }
+    Ok(())
 }
 
-pub fn uninstall(root: &Path) -> Result<()> {
-    let mut present = pages()?
-        .into_iter()
-        .map(|page| root.join(page.installed))
+pub fn uninstall(root: &Path, pages: &[Page]) -> Result<()> {
+    let mut present = pages
+        .iter()
+        .map(|page| root.join(&page.installed))
         .filter(|path| path.exists());
     present.try_for_each(|path| {
         fs::remove_file(&path).context(format_args!("cannot remove {}", path.display()))
     })
 }
 
-pub fn is_installed(root: &Path) -> Result<bool> {
-    Ok(pages()?
-        .iter()
-        .all(|page| root.join(&page.installed).exists()))
+pub fn is_installed(root: &Path, pages: &[Page]) -> bool {
+    pages.iter().all(|page| root.join(&page.installed).exists())
 }

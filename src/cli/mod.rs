@@ -20,15 +20,17 @@ use std::fmt::Display;
 use std::io::{ErrorKind, IsTerminal, Read, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Parser;
 use serde::Serialize;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
+use crate::clock::Cancel;
 use crate::config::{Config, Paths};
-use crate::control::Control;
-use crate::model::{Context, Failure, Result};
+use crate::control::{Connect, Live, Local, Machine, caller_of_command};
+use crate::model::{Caller, Context, Failure, Result};
 
 /// Where the files are, for programs that do not get the user's environment.
 #[derive(clap::Args, Default)]
@@ -77,17 +79,43 @@ fn take_token(config: &Config) -> Option<String> {
     Some(token).filter(|token| !token.trim().is_empty())
 }
 
-fn control() -> Result<Control> {
-    let paths = Paths::from_environment();
-    let config = Config::load(&paths.config)?;
+fn settings() -> Result<Config> {
+    Config::load(&Paths::from_environment().config)
+}
+
+/// Run beneath an agent, a command acts as a client.
+fn open(paths: Paths, config: Config, cancel: &Cancel) -> Result<Local> {
     take_token(&config);
-    Ok(Control::new(paths, config)?.as_command())
+    let local = Local::open(paths, config, Caller::Desk)?;
+    Ok(Local {
+        caller: caller_of_command(&local),
+        cancel: cancel.clone(),
+        ..local
+    })
+}
+
+fn machine() -> Result<Box<dyn Machine>> {
+    machine_until(&Cancel::default())
+}
+
+fn machine_until(cancel: &Cancel) -> Result<Box<dyn Machine>> {
+    Ok(Box::new(open(
+        Paths::from_environment(),
+        settings()?,
+        cancel,
+    )?))
+}
+
+/// For a command that runs for long, with who has started it.
+fn connect() -> Result<(Arc<dyn Connect>, Caller)> {
+    let local = open(Paths::from_environment(), settings()?, &Cancel::default())?;
+    let caller = local.caller.clone();
+    Ok((Arc::new(Live::new(local)), caller))
 }
 
 /// Lets a wait end in good order on a signal.
-fn cancel_on_signals(control: &Control) -> Result<()> {
-    let register =
-        |signal| signal_hook::flag::register(signal, control.cancelled.clone()).map(drop);
+fn cancel_on_signals(cancel: &Cancel) -> Result<()> {
+    let register = |signal| signal_hook::flag::register(signal, cancel.0.clone()).map(drop);
     [SIGTERM, SIGINT, SIGHUP]
         .into_iter()
         .try_for_each(register)

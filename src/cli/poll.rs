@@ -1,17 +1,27 @@
 use std::io::IsTerminal;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
 
 use clap::{Parser, Subcommand};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 
 use super::{Location, note, print};
 use crate::chat::Vault;
+use crate::clock::{Cancel, Deadline};
 use crate::config::Config;
-use crate::control::{Control, Right};
+use crate::control::{Local, Machine};
+use crate::courier::{self, Base, Secrets, setup};
+use crate::daemon;
+use crate::install::Installer;
 use crate::install::service::Manager;
-use crate::model::{Context, Result};
-use crate::poll::secrets::Secrets;
-use crate::poll::{self, setup};
+use crate::model::{Context, Link, Result, Right, TokenSource};
+use crate::state::Lock;
 use crate::telegram::Token;
+
+/// How long work under way gets to finish after a signal.
+const GRACE: Duration = Duration::from_secs(2);
 
 /// Carry prompts to Telegram and answers back, watch screens, and run the timers
 ///
@@ -60,71 +70,102 @@ pub fn main() -> ExitCode {
     super::execute(run)
 }
 
-fn run(arguments: Arguments) -> Result<()> {
-    let paths = arguments.location.paths();
-    let is_leaving = matches!(arguments.command, Some(Command::Forget));
-    let config = Config::load(&paths.config).or_else(|error| {
-        if is_leaving {
-            Ok(Config::default())
-        } else {
-            Err(error)
-        }
-    })?;
+fn run(Arguments { command, location }: Arguments) -> Result<()> {
+    let paths = location.paths();
+    let config = match Config::load(&paths.config) {
+        Err(_) if matches!(command, Some(Command::Forget)) => Config::default(),
+        loaded => loaded?,
+    };
     let token = super::take_token(&config)
         .map(|text| Token::new(&text).context(format_args!("${}", config.telegram.token_env)));
     let is_first_run = !paths.config.exists() && std::io::stdin().is_terminal();
-    let control = Control::new(paths, config)?;
+    let local = super::open(paths, config, &Cancel::default())?;
     if !matches!(
-        arguments.command,
+        command,
         None | Some(Command::Passphrase {
             action: Passphrase::Status
         })
     ) {
-        control.as_command().may(Right::Configure, None)?;
+        local.may(&Right::Configure)?;
     }
-    let (secrets, token) = (
-        Secrets(&control),
-        token.transpose()?.map(|token| (token, "the environment")),
-    );
-    match arguments.command {
-        None if !is_first_run => poll::run(&control, poll::claim(&control)?, token),
-        None | Some(Command::Setup) => set_up(&control, token, arguments.command.is_none()),
-        Some(Command::Passphrase {
-            action: Passphrase::Set,
-        }) => setup::set_passphrase(&control).map(|()| note("The passphrase is set.")),
-        Some(Command::Passphrase {
-            action: Passphrase::Clear,
-        }) => secrets
-            .clear_passphrase()
-            .map(|()| note("No passphrase is set now.")),
-        Some(Command::Passphrase {
-            action: Passphrase::Status,
-        }) => print(if secrets.passphrase()?.is_some() {
-            "set"
-        } else {
-            "not set"
-        }),
+    let secrets = Secrets::new(&local.paths)?;
+    let token = token
+        .transpose()?
+        .map(|token| (token, TokenSource::Environment));
+    match command {
+        None if !is_first_run => serve(&local, &daemon::claim(&local)?, token),
+        None | Some(Command::Setup) => set_up(&local, token, command.is_none()),
+        Some(Command::Passphrase { action }) => manage_passphrase(&secrets, action),
         Some(Command::Forget) => secrets.clear_passphrase().and(secrets.forget_token()),
     }
 }
 
-fn set_up(control: &Control, token: Option<(Token, &'static str)>, then_run: bool) -> Result<()> {
-    let claim = poll::claim(control)?;
-    let finished = setup::run(control, token)?;
-    let control = control.reloaded()?;
-    let service_finds_token = !matches!(finished.token, Some((_, "memory" | "the environment")));
+fn manage_passphrase(secrets: &Secrets, action: Passphrase) -> Result<()> {
+    match action {
+        Passphrase::Set => setup::set_passphrase(secrets).map(|()| note("The passphrase is set.")),
+        Passphrase::Clear => secrets
+            .clear_passphrase()
+            .map(|()| note("No passphrase is set now.")),
+        Passphrase::Status => print(if secrets.passphrase()?.is_some() {
+            "set"
+        } else {
+            "not set"
+        }),
+    }
+}
+
+/// Runs the daemon and the courier until a signal.
+fn serve(local: &Local, claim: &Lock, token: Option<(Token, TokenSource)>) -> Result<()> {
+    let mut signals =
+        Signals::new([SIGTERM, SIGINT, SIGHUP]).context("cannot watch for signals")?;
+    let has_chat = token.is_some() || !local.config.telegram.allowed_chat_ids.is_empty();
+    let daemon = daemon::start(
+        local.clone(),
+        claim,
+        if has_chat {
+            Link::Connecting
+        } else {
+            Link::Local
+        },
+    )?;
+    let base = Arc::new(Base::new(
+        daemon.live.clone(),
+        daemon.pulse.clone(),
+        &local.paths,
+    )?);
+    courier::start(&base, token);
+
+    signals.forever().next();
+    let deadline = Deadline::after(GRACE);
+    daemon.begin_stopping();
+    base.stop(&deadline.at_most(GRACE / 4));
+    daemon.await_typing(&deadline);
+    Ok(())
+}
+
+fn set_up(local: &Local, token: Option<(Token, TokenSource)>, then_run: bool) -> Result<()> {
+    let claim = daemon::claim(local)?;
+    let installer = Installer::new(local, &local.paths)?;
+    let token = setup::run(&installer, token)?;
+    let source = token.as_ref().map(|(_, source)| *source);
+    let service_finds_token =
+        !matches!(source, Some(TokenSource::Memory | TokenSource::Environment));
     let manager = Manager::default();
     if service_finds_token
         && manager.is_available()
         && setup::agrees("Run it as a service, now and at each login?", false)?
     {
         drop(claim);
-        return manager.install(&control).map(note);
+        return manager.install(&installer).map(note);
     }
-    if !then_run && !finished.only_in_memory {
+    if !then_run && source != Some(TokenSource::Memory) {
         note("Done. Start `ac-poll`, or run `ac-ctl service install`.");
         return Ok(());
     }
     note("Running. Ctrl-C stops it.");
-    poll::run(&control, claim, finished.token)
+    serve(
+        &local.with_settings(Config::load(&local.paths.config)?),
+        &claim,
+        token,
+    )
 }

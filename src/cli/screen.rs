@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::{print, print_json};
 use crate::agent::{self, Agents};
-use crate::config::{Config, Paths};
+use crate::control::Extent;
 use crate::model::{Context, Result, Screen, State, Time};
 use crate::picture;
 
@@ -64,9 +64,14 @@ fn run(arguments: Arguments) -> Result<()> {
             arguments.json,
         );
     }
-    let control = super::control()?;
-    let session = control.find(&arguments.target.unwrap_or_default())?;
-    let screen = control.screen(&session, arguments.lines)?;
+    let machine = super::machine()?;
+    let session = machine.find(&arguments.target.unwrap_or_default())?;
+    let screen = machine
+        .screen(
+            &session.id,
+            &arguments.lines.map_or(Extent::Screen, Extent::Lines),
+        )?
+        .screen;
     let text = || {
         if arguments.ansi {
             screen.ansi()
@@ -84,7 +89,7 @@ fn run(arguments: Arguments) -> Result<()> {
 }
 
 fn classify(name: &str, now: Time, json: bool) -> Result<()> {
-    let agents = Agents::new(&Config::load(&Paths::from_environment().config)?);
+    let agents = Agents::new(&super::settings()?);
     let agent = agents.named(name)?;
     let screen = Screen::parse(&super::read_input(8)?);
     let reading = agent::read_excerpt(agent, &screen);

@@ -5,8 +5,11 @@ use clap::Parser;
 use serde_json::json;
 
 use super::{note, print, print_json};
-use crate::control::{Consent, Control, Delivery, Ending, Run, Sent, Text, Until};
-use crate::model::{Failure, Key, Result, Session};
+use crate::clock::{Cancel, Deadline};
+use crate::control::{Machine, Run, Sending, Until};
+use crate::model::{
+    Aim, Consent, Delivery, Ending, Failure, Key, Keys, Output, Ran, Result, Sent, Text,
+};
 
 /// Type text into a session, and confirm that it was submitted
 ///
@@ -71,9 +74,11 @@ pub struct Arguments {
 
 pub fn main() -> ExitCode {
     super::execute(|arguments: Arguments| {
-        let control = super::control()?;
-        let session = control.find(&arguments.target);
-        let sent = session.and_then(|session| send(&control, &session, &arguments));
+        let cancel = Cancel::default();
+        let machine = super::machine_until(&cancel)?;
+        let session = machine.find(&arguments.target);
+        let sent =
+            session.and_then(|session| send(&*machine, &Aim::at(&session.id), &arguments, &cancel));
         match &sent {
             Err(error) if arguments.json && !error.message.is_empty() => {
                 print_json(&json!({"outcome": "refused", "reason": error.message})).and(sent)
@@ -83,47 +88,59 @@ pub fn main() -> ExitCode {
     })
 }
 
-fn send(control: &Control, session: &Session, arguments: &Arguments) -> Result<()> {
-    let (consent, patience) = (
-        Consent::forced(arguments.force),
-        arguments.timeout.unwrap_or(Duration::MAX),
-    );
-    let keys = arguments.keys.as_deref().map(Key::list).transpose()?;
-    let words = if arguments.text.is_none() && keys.is_none() {
-        Some(super::read_input(1)?)
-    } else {
-        arguments.text.clone()
+fn send(machine: &dyn Machine, aim: &Aim, arguments: &Arguments, cancel: &Cancel) -> Result<()> {
+    let consent = Consent::forced(arguments.force);
+    let keys = arguments
+        .keys
+        .as_deref()
+        .map(Key::list)
+        .transpose()?
+        .map(|keys| Keys::new(keys, consent));
+    let words = match &arguments.text {
+        None if keys.is_none() => Some(super::read_input(1)?),
+        given => given.clone(),
     };
     let text = words.map(|text| Text {
         text,
         enter: !arguments.no_enter && keys.is_none(),
         consent,
     });
-    super::cancel_on_signals(control)?;
-    if let Some(text) = text.as_ref().filter(|_| arguments.run) {
-        return run(control, session, text, patience, arguments);
+    super::cancel_on_signals(cancel)?;
+    let deadline = Deadline::new(arguments.timeout.unwrap_or(Duration::MAX), cancel);
+    if let Some(text) = text.clone().filter(|_| arguments.run) {
+        let ran = machine.run(
+            aim,
+            &Run {
+                text,
+                patience: deadline.left(),
+                wants_status: arguments.status,
+            },
+        )?;
+        return show_run(ran, arguments, cancel);
     }
-    let typed = text
-        .map(|text| control.send(session, &text))
-        .transpose()?
-        .unwrap_or(Sent::new(Delivery::Typed));
-    let sent = match keys.filter(|_| typed.outcome == Delivery::Typed) {
-        Some(keys) => control.press(session, &keys, consent)?,
-        None => typed,
-    };
-    let waited = (arguments.wait && sent.outcome != Delivery::Unknown)
-        .then(|| control.wait(session, Until::TurnEnds, patience));
+    let sent = machine
+        .send(
+            aim,
+            &Sending {
+                text,
+                keys,
+                patience: deadline.left(),
+            },
+        )?
+        .unless_refused()?;
+    let is_in_doubt = matches!(sent.delivery, Delivery::Unknown(_));
+    let waited = (arguments.wait && !is_in_doubt)
+        .then(|| machine.wait(&aim.session, &Until::TurnEnds, &deadline.left()));
     let state = waited
         .as_ref()
-        .and_then(|waited| waited.as_ref().ok())
-        .map(|(session, _)| session.state);
+        .and_then(|waited| Some(waited.as_ref().ok()?.session.state()));
     if arguments.json {
-        print_json(
-            &json!({"outcome": sent.outcome, "reason": sent.reason, "guard": sent.guard, "state": state}),
-        )?;
+        let mut report = sent.report();
+        report["state"] = json!(state);
+        print_json(&report)?;
     } else {
-        sent.notes().into_iter().for_each(note);
-        print(state.map_or(sent.outcome.to_string(), |state| state.to_string()))?;
+        show_notes(&sent);
+        print(state.map_or(sent.delivery.name().to_owned(), |state| state.to_string()))?;
     }
     match waited {
         // The text did go, so this is no refusal.
@@ -131,54 +148,62 @@ fn send(control: &Control, session: &Session, arguments: &Arguments) -> Result<(
             note(format_args!("ac-send: {error}"));
             error.kind.err("")
         }
-        _ if sent.outcome == Delivery::Unknown => Failure::Failed.err(""),
+        _ if is_in_doubt => Failure::Failed.err(""),
         _ => Ok(()),
     }
 }
 
-fn run(
-    control: &Control,
-    session: &Session,
-    text: &Text,
-    patience: Duration,
-    arguments: &Arguments,
-) -> Result<()> {
-    let ran = control.run(
-        session,
-        &Run {
-            text,
-            patience,
-            lines: None,
-            status: arguments.status,
-            still_running: &|| {},
-        },
-    )?;
+fn show_notes(sent: &Sent) {
+    for line in sent.notes() {
+        note(line);
+    }
+}
+
+fn show_run(Ran { sent, output }: Ran, arguments: &Arguments, cancel: &Cancel) -> Result<()> {
+    let sent = sent.unless_refused()?;
     if arguments.json {
-        print_json(&ran)?;
+        let mut report = sent.report();
+        report["output"] = json!(output.as_ref().map_or("", |output| &output.text));
+        report["omitted"] = json!(output.as_ref().map_or(0, |output| output.omitted));
+        report["ending"] = json!(output.as_ref().map(|output| output.ending));
+        report["status"] = json!(output.as_ref().and_then(|output| output.status));
+        print_json(&report)?;
     } else {
-        ran.sent.notes().into_iter().for_each(note);
-        (ran.omitted > 0).then(|| {
+        show_notes(&sent);
+        output.as_ref().map_or_else(
+            || print(sent.delivery.name()),
+            |output| show_output(output, arguments.status),
+        )?;
+    }
+    match output.map(|output| output.ending) {
+        Some(Ending::Finished | Ending::AwaitingInput) => Ok(()),
+        Some(Ending::Running) if !cancel.is_set() => Failure::TimedOut.err(""),
+        _ => Failure::Failed.err(""),
+    }
+}
+
+fn show_output(output: &Output, with_status: bool) -> Result<()> {
+    if output.omitted > 0 {
+        note(format_args!(
+            "({} earlier lines are left out: terminal.run_result_lines)",
+            output.omitted
+        ));
+    }
+    if !output.text.is_empty() {
+        print(&output.text)?;
+    }
+    match output.ending {
+        Ending::AwaitingInput => note("(it is waiting for input)"),
+        Ending::Running => note("(it is still running)"),
+        Ending::Finished if with_status => {
             note(format_args!(
-                "({} earlier lines are left out: terminal.run_result_lines)",
-                ran.omitted
-            ))
-        });
-        (!ran.output.is_empty())
-            .then(|| print(&ran.output))
-            .transpose()?;
-        match (ran.ending, ran.status) {
-            (Ending::AwaitingInput, _) => note("(it is waiting for input)"),
-            (Ending::Running, _) => note("(it is still running)"),
-            (Ending::Finished, status) if arguments.status => note(format_args!(
                 "exit status {}",
-                status.map_or("unknown".into(), |code| code.to_string())
-            )),
-            (Ending::Finished, _) => {}
+                output
+                    .status
+                    .map_or("unknown".into(), |code| code.to_string())
+            ));
         }
+        Ending::Finished => {}
     }
-    match ran.ending {
-        Ending::Running if control.is_cancelled() => Failure::Failed.err(""),
-        Ending::Running => Failure::TimedOut.err(""),
-        _ => Ok(()),
-    }
+    Ok(())
 }

@@ -4,8 +4,10 @@ use clap::Parser;
 
 use super::note;
 use crate::api::{http, stdio};
-use crate::control::Right;
-use crate::model::{Result, text};
+use crate::clock::Cancel;
+use crate::config::Paths;
+use crate::model::{Result, Right, text};
+use crate::state::ApiFiles;
 
 /// Serve the sessions to agents and scripts: MCP on standard input and output, or MCP and REST over HTTP
 ///
@@ -42,25 +44,28 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let control = super::control()?;
+    let (connect, caller) = super::connect()?;
+    let machine = connect.connect(caller, &Cancel::default());
+    let files = ApiFiles::open(&Paths::from_environment().state)?;
     if arguments.rotate_token {
-        control.may(Right::Configure, None)?;
-        http::rotate_token(&control.store)?;
+        machine.may(&Right::Configure)?;
+        http::rotate_token(&files)?;
         note("The token is new, and the old one no longer works.");
     }
     if !arguments.http {
         return if arguments.rotate_token {
             Ok(())
         } else {
-            stdio::serve(&control)
+            stdio::serve(&*connect)
         };
     }
     http::serve(
-        &control,
-        arguments.port.unwrap_or(control.config.api.port),
+        connect,
+        &files,
+        arguments.port.unwrap_or(machine.settings().api.port),
         |url| {
             // The token is not printed: a pane can be read from the phone.
-            let file = text::quoted(&control.store.root().join("api.json").to_string_lossy());
+            let file = text::quoted(&files.address_path().to_string_lossy());
             note(format_args!("Serving {url}. To use it from Claude Code:"));
             note(format_args!(
                 "  claude mcp add --transport http ac-tools {url}/mcp --header \"Authorization: Bearer $(cut -d'\"' -f4 {file})\""

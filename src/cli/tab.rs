@@ -3,8 +3,8 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 
 use super::{note, print};
-use crate::control::{Control, Delivery, NewTab};
-use crate::model::{Failure, Result, Session};
+use crate::control::{Machine, NewTab, Preference};
+use crate::model::{Aim, Delivery, Failure, Result};
 
 /// Open, name, focus and close panes
 #[derive(Parser)]
@@ -88,64 +88,77 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let control = super::control()?;
+    let machine = super::machine()?;
+    let id = |target: &str| machine.find(target).map(|session| session.id);
     match arguments.command {
-        Command::New { place, start } => open(&control, &start, place.as_deref(), None, false),
+        Command::New { place, start } => open(
+            &*machine,
+            start,
+            NewTab {
+                place,
+                ..NewTab::default()
+            },
+        ),
         Command::Split {
             target,
             vertical,
             start,
         } => open(
-            &control,
-            &start,
-            None,
-            Some(&control.find(&target)?),
-            vertical,
+            &*machine,
+            start,
+            NewTab {
+                beside: Some(id(&target)?),
+                vertical,
+                ..NewTab::default()
+            },
         ),
-        Command::Focus { target } => control.focus(&control.find(&target)?),
-        Command::Close { target } => control.close(&control.find(&target)?),
-        Command::Rename { target, name } => control.rename(&control.find(&target)?, &name),
+        Command::Focus { target } => machine.focus(&id(&target)?),
+        Command::Close { target } => machine.close(&Aim::at(&id(&target)?)),
+        Command::Rename { target, name } => machine.prefer(&id(&target)?, &Preference::Name(name)),
         Command::Memo {
             target,
             text: Some(text),
-        } => control.set_memo(&control.find(&target)?, &text),
-        Command::Memo { target, text: None } => control.find(&target)?.memo.map_or(Ok(()), print),
-        Command::Release { target, allow } => {
-            control.release_session(&control.find(&target)?, allow)
-        }
+        } => machine.prefer(&id(&target)?, &Preference::Memo(text)),
+        Command::Memo { target, text: None } => machine.find(&target)?.memo.map_or(Ok(()), print),
+        Command::Release {
+            target,
+            allow: true,
+        } => machine.prefer(&id(&target)?, &Preference::AllowClients),
+        Command::Release {
+            target,
+            allow: false,
+        } => machine.prefer(&id(&target)?, &Preference::Release),
     }
 }
 
 fn open(
-    control: &Control,
-    start: &Start,
-    place: Option<&str>,
-    beside: Option<&Session>,
-    vertical: bool,
-) -> Result<()> {
-    let (template, prompt, name) = (
-        start.template.as_deref(),
-        start.prompt.as_deref(),
-        start.name.as_deref(),
-    );
-    let opened = control.open(&NewTab {
-        place,
+    machine: &dyn Machine,
+    Start {
         template,
         prompt,
         name,
-        beside,
-        vertical,
+    }: Start,
+    tab: NewTab,
+) -> Result<()> {
+    let opened = machine.open(&NewTab {
+        template,
+        prompt,
+        name,
+        ..tab
     })?;
     print(opened.session.id)?;
-    let Some(sent) = opened.prompted.transpose()? else {
+    let Some(sent) = opened.prompted else {
         return Ok(());
     };
-    if sent.outcome == Delivery::Unknown {
+    let sent = sent.unless_refused()?;
+    if let Delivery::Unknown(_) = sent.delivery {
         return Failure::Failed.err(format!(
             "{}; look with `ac-screen`",
             sent.notes().join("; ")
         ));
     }
-    sent.notes().into_iter().for_each(note);
+    for line in sent.notes() {
+        note(line);
+    }
     Ok(())
 }

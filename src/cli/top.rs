@@ -4,7 +4,11 @@ use std::process::ExitCode;
 use clap::Parser;
 use signal_hook::consts::SIGQUIT;
 
+use crate::clock::Cancel;
+use crate::config::Paths;
 use crate::model::{Context, Failure};
+use crate::state::ChatFiles;
+use crate::top::{self, Desk};
 
 /// Show every session and the selected screen, live, with keys to answer and steer
 ///
@@ -30,10 +34,22 @@ pub fn main() -> ExitCode {
         if !std::io::stdin().is_terminal() || !std::io::stdout().is_terminal() {
             return Failure::Usage.err("it needs a terminal; in a script, use `ac-ls`");
         }
-        let control = super::control()?;
-        super::cancel_on_signals(&control)?;
-        signal_hook::flag::register(SIGQUIT, control.cancelled.clone())
+        let (connect, caller) = super::connect()?;
+        let cancel = Cancel::default();
+        super::cancel_on_signals(&cancel)?;
+        signal_hook::flag::register(SIGQUIT, cancel.0.clone())
             .context("cannot watch for signals")?;
-        crate::top::run(&control, super::has_color())
+        let paths = Paths::from_environment();
+        let files = ChatFiles::open(&paths.state)?;
+        top::run(
+            &Desk {
+                connect,
+                caller,
+                cancel,
+                paths,
+                files,
+            },
+            super::has_color(),
+        )
     })
 }

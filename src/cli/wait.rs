@@ -1,13 +1,14 @@
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use clap::Parser;
-use regex::RegexBuilder;
+
 use serde_json::json;
 
 use super::{print, print_json};
-use crate::control::Until;
-use crate::model::{Failure, Result};
+use crate::clock::Deadline;
+use crate::control::{Until, Waited};
+use crate::model::Result;
 
 /// Wait until the turn that the last send started has ended, and print the state that it ended in
 ///
@@ -33,7 +34,7 @@ pub struct Arguments {
     /// Sessions: numbers, names, ids, panes or ttys, or active or last
     #[arg(required = true, value_name = "TARGET")]
     targets: Vec<String>,
-    /// Wait instead until this shows, and print the text that matched. A typed command counts, unless ^ rules it out
+    /// Wait instead until this shows after the last send's echo, and print the text that matched
     #[arg(long = "match", value_name = "REGEX", allow_hyphen_values = true)]
     pattern: Option<String>,
     /// Give up after this long
@@ -49,31 +50,21 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
-    let pattern = arguments
-        .pattern
-        .map(|pattern| RegexBuilder::new(&pattern).multi_line(true).build())
-        .transpose();
-    let pattern = pattern.map_err(|error| Failure::Usage.because(error.to_string()))?;
-    let (control, started) = (super::control()?, Instant::now());
+    let machine = super::machine()?;
+    let deadline = Deadline::after(arguments.timeout.unwrap_or(Duration::MAX));
+    let until = arguments.pattern.map_or(Until::TurnEnds, Until::Shows);
     let sessions = arguments
         .targets
         .iter()
-        .map(|target| control.find(target))
+        .map(|target| machine.find(target))
         .collect::<Result<Vec<_>>>()?;
     for session in &sessions {
-        let left = arguments
-            .timeout
-            .unwrap_or(Duration::MAX)
-            .saturating_sub(started.elapsed());
-        let (session, matched) = control.wait(
-            session,
-            pattern.as_ref().map_or(Until::TurnEnds, Until::Shows),
-            left,
-        )?;
-        let why = matched.clone().unwrap_or_else(|| session.state.to_string());
+        let Waited { session, matched } = machine.wait(&session.id, &until, &deadline.left())?;
+        let state = session.state();
+        let why = matched.clone().unwrap_or_else(|| state.to_string());
         match (arguments.json, sessions.len()) {
             (true, _) => print_json(
-                &json!({"id": session.id, "number": session.number, "state": session.state, "match": matched}),
+                &json!({"id": session.id, "number": session.number, "state": state, "match": matched}),
             ),
             (false, 1) => print(why),
             (false, _) => print(format_args!("{} {why}", session.number)),

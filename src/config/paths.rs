@@ -56,3 +56,12 @@ pub fn expand_home(path: &Path) -> PathBuf {
     path.strip_prefix("~")
         .map_or_else(|_| path.to_owned(), |rest| home().join(rest))
 }
+
+/// A path with `~` for the home directory.
+pub fn tilde(path: &Path) -> String {
+    match env::home_dir().and_then(|home| path.strip_prefix(home).ok().map(Path::to_owned)) {
+        Some(rest) if rest.as_os_str().is_empty() => "~".into(),
+        Some(rest) => format!("~/{}", rest.display()),
+        None => path.display().to_string(),
+    }
+}

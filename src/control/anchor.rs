@@ -5,11 +5,12 @@ use std::time::Duration;
 use jiff::{ToSpan, ZonedDateTime};
 use serde::{Deserialize, Serialize};
 
-use super::Control;
+use super::local::Local;
+use super::views::{Plan, UsageWindow};
 use crate::agent::{self, Agent, Ping};
 use crate::config::{self, Anchors, Day};
-use crate::model::{Failure, News, Result, Session, Time, text};
-use crate::state::Slot;
+use crate::model::{Error, Failure, News, Notice, Result, Session, Time, text};
+use crate::state::{LockName, Slot};
 use crate::terminal::child;
 
 const WINDOW: Duration = Duration::from_secs(5 * 3600);
@@ -24,15 +25,6 @@ pub struct Anchoring {
     pub window_ends: Option<Time>,
     /// The latest scheduled slot that has been dealt with.
     pub slot: Option<Time>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Plan {
-    Ping,
-    /// Until just after the open window closes.
-    Wait(Time),
-    /// A window is open until then.
-    Skip(Time),
 }
 
 impl Anchoring {
@@ -87,133 +79,127 @@ fn slots(anchors: &Anchors, now: &ZonedDateTime) -> impl Iterator<Item = Time> {
         .map(Time::from)
 }
 
-impl Control {
-    fn pinger(&self) -> Result<(&dyn Agent, Ping)> {
-        let found = self
-            .agents
-            .all()
-            .find_map(|agent| Some((agent, agent.ping(&self.config.anchors.model)?)));
-        found.ok_or_else(|| Failure::Failed.because("no agent has usage windows"))
-    }
+fn pinger(local: &Local) -> Result<(&dyn Agent, Ping)> {
+    let found = local
+        .agents
+        .all()
+        .find_map(|agent| Some((agent, agent.ping(&local.config.anchors.model)?)));
+    found.ok_or_else(|| Failure::Failed.because("no agent has usage windows"))
+}
 
-    /// Each account has its own window.
-    fn anchoring_of(&self, home: Option<&std::path::Path>) -> Slot<Anchoring> {
-        self.store.slot(&format!(
-            "window-{}",
-            crate::model::Digest::of(&[&home.unwrap_or("".as_ref()).to_string_lossy()])
+/// Each account has its own window.
+fn anchoring(local: &Local) -> Slot<Anchoring> {
+    let home = pinger(local)
+        .ok()
+        .and_then(|(agent, _)| agent.home(&config::variable));
+    local.store.usage_window(&home.unwrap_or_default())
+}
+
+/// A window starts with its first message, and later ones do not move it.
+pub fn note_usage(
+    local: &Local,
+    agent: &dyn Agent,
+    session: &Session,
+    known_end: Option<Time>,
+) -> Result<()> {
+    let slot: Slot<Anchoring> = local
+        .store
+        .usage_window(&session.links.home.clone().unwrap_or_default());
+    let now = Time::now();
+    let known_end = known_end.filter(|end| *end <= now + WINDOW);
+    if agent.ping("").is_none() || (known_end.is_none() && slot.get().open_until(now).is_some()) {
+        return Ok(());
+    }
+    slot.update(|anchoring| anchoring.window_ends = known_end.or(Some(now + WINDOW)))
+}
+
+pub fn window(local: &Local) -> UsageWindow {
+    let now = Time::now();
+    let anchoring = anchoring(local).get();
+    let next_anchor = slots(&local.config.anchors, &now.local())
+        .filter(|slot| *slot > now)
+        .min();
+    UsageWindow {
+        open_until: anchoring.open_until(now),
+        next_anchor,
+        plan: anchoring.plan(now),
+    }
+}
+
+/// Pings unless a window is open, waiting first for one that is about to close. Says when the window ends.
+pub fn anchor(local: &Local) -> Result<(Plan, Time)> {
+    if let Plan::Wait(until) = anchoring(local).get().plan(Time::now()) {
+        local
+            .deadline(CLOSING * 2)
+            .until(|| Ok((Time::now() >= until).then_some(())))?;
+        if Time::now() > until + LATE {
+            return Failure::TimedOut
+                .err("the machine slept through the anchor's time, so it was dropped");
+        }
+    }
+    let _alone = local
+        .store
+        .lock(LockName::Anchor, Duration::from_secs(150))?;
+    match anchoring(local).get().open_until(Time::now()) {
+        Some(end) => Ok((Plan::Skip(end), end)),
+        None => ping(local)
+            .map(|end| (Plan::Ping, end))
+            .inspect_err(|error| report_failure(local, error)),
+    }
+}
+
+/// Whether the schedule calls for a ping, which the caller must then make.
+pub fn claim_anchor(local: &Local) -> Result<bool> {
+    let anchors = &local.config.anchors;
+    let now = Time::now();
+    if anchors.schedule.is_empty() {
+        return Ok(false);
+    }
+    let before = anchoring(local).get();
+    let mut after = before.clone();
+    after.claim(anchors, &now.local());
+    if after == before {
+        Ok(false)
+    } else {
+        anchoring(local).update(|anchoring| anchoring.claim(anchors, &now.local()))
+    }
+}
+
+fn ping(local: &Local) -> Result<Time> {
+    let (agent, mut ping) = pinger(local)?;
+    ping.command
+        .env(agent::INTERNAL, "1")
+        .current_dir(local.store.scratch_folder()?);
+    for name in agent.markers() {
+        ping.command.env_remove(name);
+    }
+    let output = child::run(
+        &mut ping.command,
+        ping.input.as_bytes(),
+        Duration::from_secs(120),
+    )?;
+    let (end, failure) = (ping.read)(&output.stdout);
+    let end = end.or(output.success.then(|| Time::now() + WINDOW));
+    anchoring(local).update(|anchoring| anchoring.window_ends = end.or(anchoring.window_ends))?;
+    let said = failure.unwrap_or(output.stderr);
+    let end = end.filter(|_| output.success).ok_or_else(|| {
+        Failure::Failed.because(format!(
+            "{} failed: {}",
+            agent.title(),
+            text::brief(&said, 300)
         ))
-    }
+    })?;
+    local.log(
+        None,
+        format!("anchored a usage window, until {}", end.clock()),
+    );
+    Ok(end)
+}
 
-    pub fn anchoring(&self) -> Slot<Anchoring> {
-        self.anchoring_of(
-            self.pinger()
-                .ok()
-                .and_then(|(agent, _)| agent.home(&config::variable))
-                .as_deref(),
-        )
-    }
-
-    /// A window starts with its first message, and later ones do not move it.
-    pub(super) fn note_usage(
-        &self,
-        agent: &dyn Agent,
-        session: &Session,
-        known_end: Option<Time>,
-    ) -> Result<()> {
-        let (slot, now) = (
-            self.anchoring_of(session.links.home.as_deref()),
-            Time::now(),
-        );
-        let known_end = known_end.filter(|end| *end <= now + WINDOW);
-        if agent.ping("").is_none() || (known_end.is_none() && slot.get().open_until(now).is_some())
-        {
-            return Ok(());
-        }
-        slot.update(|anchoring| anchoring.window_ends = known_end.or(Some(now + WINDOW)))
-    }
-
-    pub fn next_anchor(&self) -> Option<Time> {
-        slots(&self.config.anchors, &Time::now().local())
-            .filter(|slot| *slot > Time::now())
-            .min()
-    }
-
-    /// Pings unless a window is open, waiting first for one that is about to close. Says when the window ends.
-    pub fn anchor(&self) -> Result<(Plan, Time)> {
-        if let Plan::Wait(until) = self.anchoring().get().plan(Time::now()) {
-            self.retry(CLOSING * 2, || Ok((Time::now() >= until).then_some(())))?;
-            if Time::now() > until + LATE {
-                return Failure::TimedOut
-                    .err("the machine slept through the anchor's time, so it was dropped");
-            }
-        }
-        let _alone = self.store.lock_named("anchor", Duration::from_secs(150))?;
-        match self.anchoring().get().open_until(Time::now()) {
-            Some(end) => Ok((Plan::Skip(end), end)),
-            None => self
-                .ping()
-                .map(|end| (Plan::Ping, end))
-                .inspect_err(|error| self.report_failed_anchor(error)),
-        }
-    }
-
-    /// Whether the schedule calls for a ping, which the caller must then make.
-    pub fn claim_anchor(&self) -> Result<bool> {
-        let (anchors, now) = (&self.config.anchors, Time::now());
-        if anchors.schedule.is_empty() {
-            return Ok(false);
-        }
-        let before = self.anchoring().get();
-        let mut after = before.clone();
-        after.claim(anchors, &now.local());
-        if after == before {
-            Ok(false)
-        } else {
-            self.anchoring()
-                .update(|anchoring| anchoring.claim(anchors, &now.local()))
-        }
-    }
-
-    fn ping(&self) -> Result<Time> {
-        let (agent, mut ping) = self.pinger()?;
-        ping.command
-            .env(agent::INTERNAL, "1")
-            .current_dir(self.store.folder("anchor")?);
-        agent
-            .markers()
-            .iter()
-            .for_each(|name| _ = ping.command.env_remove(name));
-        let output = child::run(
-            &mut ping.command,
-            ping.input.as_bytes(),
-            Duration::from_secs(120),
-        )?;
-        let (end, failure) = (ping.read)(&output.stdout);
-        let end = end.or(output.success.then(|| Time::now() + WINDOW));
-        self.anchoring()
-            .update(|anchoring| anchoring.window_ends = end.or(anchoring.window_ends))?;
-        let said = failure.unwrap_or(output.stderr);
-        let end = end.filter(|_| output.success).ok_or_else(|| {
-            Failure::Failed.because(format!(
-                "{} failed: {}",
-                agent.title(),
-                text::brief(&said, 300)
-            ))
-        })?;
-        self.log(
-            None,
-            format!("anchored a usage window, until {}", end.clock()),
-        );
-        Ok(end)
-    }
-
-    fn report_failed_anchor(&self, error: &crate::model::Error) {
-        let text = format!("The anchor opened no usage window: {error}");
-        self.store.log_problem(&text);
-        if self.has_chat() {
-            let _ = self.store.notify(None, News::Error(text));
-        }
-    }
+fn report_failure(local: &Local, error: &Error) {
+    let text = format!("The anchor opened no usage window: {error}");
+    local.store.log_problem(&text);
+    local.post(&Notice::new(News::Error(text), Time::now()));
 }
 
 #[cfg(test)]

@@ -2,179 +2,206 @@
 
 use std::time::Duration;
 
-use super::hands::{Hands, TO_REACT};
-use super::{Consent, Control, Right, Text};
+use super::act::{self, Choose, Chosen};
+use super::local::Local;
+use super::pane::{LockedPane, Priority};
+use super::{ask, observe, requests, send, waiter};
+use crate::clock::Deadline;
 use crate::model::{
-    Answer, Ask, Digest, Error, Failure, Meaning, Outcome, Request, RequestId, Result, Route,
-    Session, State, text,
+    Aim, Answer, Change, Consent, Delivery, Digest, Expect, Failure, Intent, Left, Miss, Outcome,
+    Refusal, Request, Result, Right, Route, Session, State, Text, Why, remember,
 };
 
-/// A key that arrives as a dialog appears is ignored.
+/// An agent ignores a key that arrives as its dialog appears, and shows no sign of being ready.
 const TO_LISTEN: Duration = Duration::from_millis(300);
+/// For a waiter that has turned an answer away to say why.
+const TO_CLOSE: Duration = Duration::from_millis(400);
+const FOR_FEEDBACK: Duration = Duration::from_secs(30);
 
-impl Control {
-    /// The requests that a person can answer now, oldest first, identical ones once.
-    pub fn waiting(&self) -> Vec<Request> {
-        let mut seen = std::collections::HashSet::new();
-        let mut requests = self.open_requests();
-        requests.retain(|request| {
-            request.route != Route::Expected && seen.insert(request.group.clone())
-        });
-        requests
-    }
-
-    /// By its id, or a prefix of it.
-    pub fn request(&self, id: &str) -> Result<Request> {
-        let mut requests = self.open_requests();
-        requests.retain(|request| !id.is_empty() && request.group.0.starts_with(id));
-        match &requests[..] {
-            [] => Err(self.too_late(&RequestId(id.into()))),
-            [first, others @ ..] if others.iter().all(|other| other.group == first.group) => {
-                Ok(first.clone())
-            }
-            _ => Failure::NotFound.err(format!(
-                "`{id}` matches several requests; give more of the id"
-            )),
-        }
-    }
-
-    fn too_late(&self, id: &RequestId) -> Error {
-        Failure::NotFound.because(match self.store.settled_outcome(id) {
-            Some((outcome, Some(by))) => format!("too late: {outcome} ({by})"),
-            Some((outcome, None)) => format!("too late: {outcome}"),
-            None => format!("no request `{}` is waiting", text::brief(&id.0, 40)),
-        })
-    }
-
-    pub fn answer(&self, request: &Request, answer: &Answer, consent: Consent) -> Result<Outcome> {
-        let session = request
-            .session
-            .as_ref()
-            .and_then(|id| self.store.session(id));
-        let ask = &request.prompt.ask;
-        self.may(
-            if ask.state() == State::Question {
-                Right::AnswerQuestion
-            } else {
-                Right::Approve
-            },
-            session.as_ref(),
-        )?;
-        ask.check(answer)?;
-        if let Some(danger) = request
-            .danger
-            .as_ref()
-            .filter(|danger| danger.held && !refuses(ask, answer))
-        {
-            self.release(
-                session.as_ref(),
-                &request.prompt.text,
-                &danger.reason,
-                consent,
-            )?;
-        }
-        match (&request.route, session) {
-            (Route::Waiter(_), _) => self.answer_waiters(request, answer),
-            (Route::Keys(fingerprint), Some(session)) => {
-                self.answer_by_keys(&session, request, fingerprint, answer)
-            }
-            (Route::Expected, Some(_)) => {
-                Failure::Refused.err("its dialog is not on screen yet; try again in a moment")
-            }
-            (_, None) => Err(self.too_late(&request.group)),
-        }
-    }
-
-    fn answer_waiters(&self, request: &Request, answer: &Answer) -> Result<Outcome> {
-        let twins: Vec<Request> = self
-            .store
-            .requests()
-            .into_iter()
-            .filter(|twin| twin.group == request.group)
-            .collect();
-        // The oldest decides between rival answers, so that twins never get different ones.
-        let Some((first, others)) = twins.split_first() else {
-            return Err(self.too_late(&request.group));
-        };
-        let outcome = self.offer(first, answer).map_err(|error| {
-            let closed = || Ok((!self.store.is_open(&first.id)).then_some(()));
-            if self.retry(Duration::from_millis(200), closed) == Ok(None) {
-                error
-            } else {
-                self.too_late(&request.group)
-            }
-        })?;
-        others.iter().for_each(|twin| _ = self.offer(twin, answer));
-        Ok(outcome)
-    }
-
-    fn answer_by_keys(
-        &self,
-        session: &Session,
-        request: &Request,
-        fingerprint: &Digest,
-        answer: &Answer,
-    ) -> Result<Outcome> {
-        std::thread::sleep(TO_LISTEN.saturating_sub(request.created.elapsed()));
-        let lock = self.lock_pane(session)?;
-        let hands = Hands {
-            control: self,
-            session,
-            fingerprint,
-        };
-        if !self.store.is_open(&request.id) || hands.dialog()?.is_none() {
-            self.store.close_request(request, Outcome::AtDesk, None);
-            return Err(self.too_late(&request.group));
-        }
-        let (last, feedback) = hands.give(&request.prompt.ask, answer)?;
-        let (decision, by) = (answer.decision(), self.caller.to_string());
-        // A ticked box or an opened field leaves the dialog waiting.
-        let stays = matches!(request.prompt.ask, Ask::Dialog { .. })
-            && last.is_some_and(|choice| {
-                choice.ticked.is_some()
-                    || choice.meaning == Meaning::Expand
-                    || choice.label == "Next"
-            });
-        let gone = || {
-            Ok(hands
-                .dialog()
-                .map_or(true, |dialog| dialog.is_none())
-                .then_some(()))
-        };
-        let outcome = if !stays && self.retry(TO_REACT, gone)?.is_some() {
-            Outcome::Taken(decision)
+pub fn answer(
+    local: &Local,
+    request: &Request,
+    answer: &Answer,
+    consent: Consent,
+) -> Result<Outcome> {
+    let session = request
+        .session
+        .as_ref()
+        .and_then(|id| local.store.session(id));
+    let ask = &request.prompt.ask;
+    local.require(
+        if ask.state() == State::Question {
+            Right::AnswerQuestion
         } else {
-            Outcome::Sent(decision)
-        };
-        if !stays {
-            self.store
-                .close_request(request, outcome.clone(), Some(&by));
+            Right::Approve
+        },
+        session.as_ref(),
+    )?;
+    ask.check(answer)?;
+    if let Some(danger) = request
+        .danger
+        .as_ref()
+        .filter(|danger| danger.held && !ask.is_refused_by(answer))
+    {
+        ask::release(
+            local,
+            session.as_ref(),
+            &request.prompt.text,
+            &danger.reason,
+            consent,
+        )?;
+    }
+    match (&request.route, session) {
+        (Route::Waiter(_), _) => through_waiters(local, request, answer),
+        (Route::Keys(dialog), Some(session)) => by_keys(local, &session, request, dialog, answer),
+        (Route::Expected, Some(_)) => {
+            Failure::Refused.err("its dialog is not on screen yet; try again in a moment")
         }
-        drop(lock);
-        let _ = self.observe_one(session);
-        // Refusing by keys ends the turn, so what to do instead is the next prompt.
-        if let Some(words) = feedback {
-            self.send(session, &Text::prose(&words)).map_err(|error| {
-                error
-                    .kind
-                    .because(format!("denied, but your words were not sent: {error}"))
-            })?;
-        }
-        Ok(outcome)
+        (_, None) => Err(requests::too_late(local, &request.group)),
     }
 }
 
-fn refuses(ask: &Ask, answer: &Answer) -> bool {
-    match (ask, answer) {
-        (_, Answer::Deny(_)) => true,
-        (Ask::Dialog { choices, .. }, Answer::Picks(picks)) => {
-            let denies = |label: &String| {
-                choices
-                    .iter()
-                    .any(|choice| choice.label == *label && choice.meaning == Meaning::Deny)
-            };
-            picks.iter().flat_map(|pick| &pick.labels).all(denies)
+/// Presses the keys for a request that was allowed before its dialog showed. If that fails, it
+/// becomes a card.
+pub fn press_approval(local: &Local, request: &Request) -> Result<()> {
+    let answered = answer(local, request, &Answer::Allow, Consent::default());
+    local
+        .store
+        .update_request(&request.id, |request| request.preapproved = false)?;
+    answered.map(drop)
+}
+
+fn through_waiters(local: &Local, request: &Request, answer: &Answer) -> Result<Outcome> {
+    let twins: Vec<Request> = local
+        .store
+        .requests()
+        .into_iter()
+        .filter(|twin| twin.group == request.group)
+        .collect();
+    // The oldest decides between rival answers, so that twins never get different ones.
+    let Some((first, others)) = twins.split_first() else {
+        return Err(requests::too_late(local, &request.group));
+    };
+    let outcome = waiter::offer(local, first, answer).map_err(|error| {
+        let has_closed = Deadline::after(TO_CLOSE).until_true(|| !local.store.is_open(&first.id));
+        if has_closed {
+            requests::too_late(local, &request.group)
+        } else {
+            error
         }
-        _ => false,
+    })?;
+    for twin in others {
+        let _ = waiter::offer(local, twin, answer);
     }
+    Ok(outcome)
+}
+
+fn by_keys(
+    local: &Local,
+    session: &Session,
+    request: &Request,
+    dialog: &Digest,
+    answer: &Answer,
+) -> Result<Outcome> {
+    std::thread::sleep(TO_LISTEN.saturating_sub(request.routed.elapsed()));
+    let chosen = choose(local, session, request, dialog, answer);
+    // This closes the request if its dialog has gone, and finds the next one.
+    let _ = observe::one(local, &session.id);
+    let chosen = match chosen? {
+        Ok(chosen) => chosen,
+        Err(Miss::Refused(Refusal {
+            left: Left::Nothing,
+            ..
+        })) if requests::find(local, &request.group.0).is_err() => {
+            return Err(requests::too_late(local, &request.group));
+        }
+        Err(miss) => return Err(miss.into()),
+    };
+    let outcome = local
+        .store
+        .closing(&request.group)
+        .map_or(chosen.outcome, |closing| closing.outcome);
+    if let Some(words) = chosen.feedback.filter(|_| outcome != Outcome::AtDesk) {
+        let aim = Aim::new(&session.id, session.conversation());
+        let sent = send::send_text(
+            local,
+            &aim,
+            &Text::prose(&words),
+            &local.deadline(FOR_FEEDBACK),
+        );
+        let sent = sent.and_then(|sent| sent.unless_refused());
+        let sent = sent.map_err(|error| {
+            error
+                .kind
+                .because(format!("denied, but your words were not sent: {error}"))
+        })?;
+        if let Some(doubt) = sent
+            .reason()
+            .filter(|_| matches!(sent.delivery, Delivery::Unknown(_)))
+        {
+            return Failure::Failed.err(format!(
+                "denied, but it is unknown whether your words arrived: {doubt}"
+            ));
+        }
+    }
+    Ok(outcome)
+}
+
+/// Presses the keys and closes the request, under the pane's lock.
+fn choose(
+    local: &Local,
+    session: &Session,
+    request: &Request,
+    dialog: &Digest,
+    answer: &Answer,
+) -> Result<std::result::Result<Chosen, Miss>> {
+    let mut pane = LockedPane::lock(
+        local,
+        session,
+        Priority::Urgent,
+        &local.deadline(Duration::MAX),
+    )?;
+    if !local.store.is_open(&request.id) {
+        return Ok(Err(Miss::Refused(Refusal::new(Why::Changed(
+            Change::Dialog,
+        )))));
+    }
+    let by = local.caller.to_string();
+    // The proof can come as soon as the key is pressed, so it is awaited from before.
+    let unproved = requests::unproved(request, answer.decision(), by.clone());
+    local.store.update_session(&session.id, |session| {
+        remember(&mut session.inputs.unproved, unproved.clone())
+    })?;
+    let intent = Intent {
+        by: local.caller.clone(),
+        aim: Aim::new(&session.id, Expect::Dialog(dialog.clone())),
+        act: Choose {
+            ask: &request.prompt.ask,
+            answer,
+            is_reported: unproved.is_some(),
+        },
+    };
+    let chosen = act::perform(&mut pane, &intent);
+    if !matches!(
+        chosen,
+        Ok(Chosen {
+            outcome: Outcome::Sent(_),
+            ..
+        }) | Err(Miss::Unknown(_))
+    ) {
+        let _ = local.store.update_session(&session.id, |session| {
+            session
+                .inputs
+                .unproved
+                .retain(|answer| answer.request != request.group);
+        });
+    }
+    if let Some(chosen) = chosen.as_ref().ok().filter(|chosen| !chosen.is_still_open) {
+        local.store.close_request(
+            request,
+            chosen.outcome.clone(),
+            (chosen.outcome != Outcome::AtDesk).then_some(&by),
+        );
+    }
+    Ok(chosen)
 }

@@ -1,4 +1,4 @@
-//! Files that leave the machine, and files that arrive for a session.
+//! Files that leave the machine.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -6,205 +6,260 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::{Caller, Consent, Control, Right};
-use crate::config::expand_home;
-use crate::guard;
-use crate::model::{Context, Failure, Result, Session, Time, text};
-use crate::terminal::child;
+use super::local::Local;
+use super::views::Attachment;
+use super::{ask, look};
+use crate::config::{self, expand_home, tilde};
+use crate::model::{
+    Caller, Consent, Context, Failure, Link, News, Notice, Result, Right, Session, SessionId, Time,
+};
+use crate::terminal::{Depth, child};
+use crate::{guard, state};
 
 /// Telegram's limit for an upload.
 const LARGEST: u64 = 50_000_000;
 const IMAGES: [&str; 5] = ["png", "jpg", "jpeg", "gif", "webp"];
 const MOST_IMAGES: usize = 10;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Attachment {
-    pub name: String,
-    pub bytes: Vec<u8>,
+/// The session with the directory that it is in now, since a `cd` leaves no other trace.
+fn located(local: &Local, id: &SessionId) -> Result<Session> {
+    let session = look::capture(local, id, Depth::Screen)
+        .map(|capture| capture.session)
+        .or_else(|_| local.living(id))?;
+    local.require(Right::Read, Some(&session))?;
+    Ok(session)
 }
 
-impl Control {
-    /// A file as it is. A secret one is held like a dangerous command, and our own state never goes.
-    pub fn attachment(
-        &self,
-        session: Option<&Session>,
-        path: &Path,
-        consent: Consent,
-    ) -> Result<Attachment> {
-        self.may(Right::Read, session)?;
-        let written = session
-            .map(|session| self.located(session).cwd)
+pub fn fetch(local: &Local, id: &SessionId, path: &Path, consent: Consent) -> Result<Attachment> {
+    attachment(local, Some(&located(local, id)?), path, consent)
+}
+
+/// A file as it is. A secret one is held like a dangerous command, and our own state never goes.
+fn attachment(
+    local: &Local,
+    session: Option<&Session>,
+    path: &Path,
+    consent: Consent,
+) -> Result<Attachment> {
+    let written = session
+        .map(|session| session.cwd.clone())
+        .unwrap_or_default()
+        .join(expand_home(path));
+    let real = written
+        .canonicalize()
+        .context(format_args!("cannot read {}", written.display()))?;
+    if local.store.is_private(&real) || real.starts_with("/proc") {
+        return Failure::Forbidden
+            .err("that file holds the secrets of ac-tools or of a process, and is never sent");
+    }
+    if local.caller != Caller::Desk && (guard::is_secret(&written) || guard::is_secret(&real)) {
+        let reason = format!(
+            "{} holds secrets, and the chat is not end-to-end encrypted.",
+            tilde(&real)
+        );
+        ask::release(
+            local,
+            session,
+            &format!("send {}", real.display()),
+            &reason,
+            consent,
+        )?;
+    }
+    if !fs::metadata(&real).is_ok_and(|file| file.is_file() && (1..=LARGEST).contains(&file.len()))
+    {
+        return Failure::Failed.err(format!(
+            "{} is not a file of between 1 byte and 50 MB",
+            written.display()
+        ));
+    }
+    let mut bytes = Vec::new();
+    File::open(&real)
+        .and_then(|file| file.take(LARGEST).read_to_end(&mut bytes))
+        .context(format_args!("cannot read {}", real.display()))?;
+    local.log(session, format!("fetched {}", real.display()));
+    Ok(Attachment {
+        name: written
+            .file_name()
             .unwrap_or_default()
-            .join(expand_home(path));
-        let real = written
-            .canonicalize()
-            .context(format_args!("cannot read {}", written.display()))?;
-        let state = self.store.root().canonicalize().unwrap_or_default();
-        if (real.starts_with(&state) && !real.starts_with(state.join("inbox")))
-            || real.starts_with("/proc")
-        {
-            return Failure::Forbidden
-                .err("that file holds the secrets of ac-tools or of a process, and is never sent");
+            .to_string_lossy()
+            .into(),
+        bytes,
+    })
+}
+
+/// A file is copied, since a script may delete it straight away.
+pub fn notify(local: &Local, text: &str, file: Option<&Path>) -> Result<()> {
+    if local.store.poller().ok_or_else(ask::no_poller)?.link == Link::Local {
+        return Failure::NoPoller
+            .err("ac-poll is running with no Telegram bot; run `ac-poll setup`");
+    }
+    if text.trim().is_empty() && file.is_none() {
+        return Failure::Usage.err("there is nothing to send");
+    }
+    let copy = |path: &Path| {
+        let attachment = attachment(local, None, path, Consent::default())?;
+        let copy = local.store.outbox_folder()?.join(attachment.name);
+        state::write_private(&copy, &attachment.bytes)?;
+        fs::canonicalize(copy).context("cannot keep the file")
+    };
+    let news = News::Message {
+        text: text.to_owned(),
+        file: file.map(copy).transpose()?,
+    };
+    local.store.notify(&Notice::new(news, Time::now()))
+}
+
+pub fn enclosures(local: &Local, notice: &Notice) -> Vec<Attachment> {
+    let session = notice
+        .session
+        .as_ref()
+        .and_then(|id| local.store.session_or_ended(id));
+    match (&notice.news, session) {
+        (
+            News::Finished {
+                message,
+                started: Some(started),
+                ..
+            },
+            Some(session),
+        ) => {
+            let made = images_made(&session, message, *started, notice.at);
+            made.iter()
+                .filter_map(|path| attachment(local, Some(&session), path, Consent::default()).ok())
+                .collect()
         }
-        if self.caller != Caller::Desk && (guard::is_secret(&written) || guard::is_secret(&real)) {
-            let reason = format!(
-                "{} holds secrets, and the chat is not end-to-end encrypted.",
-                text::tilde(&real)
-            );
-            self.release(
-                session,
-                &format!("send {}", real.display()),
-                &reason,
-                consent,
-            )?;
-        }
-        if !fs::metadata(&real)
-            .is_ok_and(|file| file.is_file() && (1..=LARGEST).contains(&file.len()))
-        {
-            return Failure::Failed.err(format!(
-                "{} is not a file of between 1 byte and 50 MB",
-                written.display()
-            ));
-        }
-        let mut bytes = Vec::new();
-        File::open(&real)
-            .and_then(|file| file.take(LARGEST).read_to_end(&mut bytes))
-            .context(format_args!("cannot read {}", real.display()))?;
-        self.log(session, format!("fetched {}", real.display()));
-        Ok(Attachment {
-            name: written
+        (
+            News::Message {
+                file: Some(copy), ..
+            },
+            _,
+        ) if local.store.is_in_outbox(copy) => {
+            let name = copy
                 .file_name()
                 .unwrap_or_default()
                 .to_string_lossy()
-                .into(),
-            bytes,
-        })
+                .into();
+            fs::read(copy)
+                .ok()
+                .map(|bytes| Attachment { name, bytes })
+                .into_iter()
+                .collect()
+        }
+        _ => Vec::new(),
     }
+}
 
-    /// With the directory that it is in now, since a `cd` leaves no other trace.
-    fn located(&self, session: &Session) -> Session {
-        self.glance(session)
-            .map_or_else(|_| session.clone(), |look| look.session)
+/// The project that a session works in: one from the settings, or its repository, or its directory.
+pub fn project_root(local: &Local, session: &Session) -> PathBuf {
+    let configured = local
+        .config
+        .project_of(&session.cwd)
+        .map(|(_, project)| project.root());
+    let home = config::home();
+    let repository = || {
+        session
+            .cwd
+            .ancestors()
+            .take_while(|folder| *folder != home)
+            .find(|folder| folder.join(".git").exists())
+    };
+    configured.unwrap_or_else(|| repository().unwrap_or(&session.cwd).to_owned())
+}
+
+/// The project's working tree against the last commit, new files included and secret files left out.
+pub fn diff(local: &Local, id: &SessionId) -> Result<String> {
+    let top = project_root(local, &located(local, id)?);
+    let git = |arguments: &[&str]| {
+        let mut command = Command::new("git");
+        // A repository's own settings must not get to run programs.
+        command.args([
+            "--no-optional-locks",
+            "--literal-pathspecs",
+            "-c",
+            "core.fsmonitor=false",
+            "-c",
+            "core.quotePath=false",
+        ]);
+        child::run(
+            command.args(arguments).current_dir(&top),
+            b"",
+            Duration::from_secs(20),
+        )
+    };
+    git(&["rev-parse", "--git-dir"])?.checked("git")?;
+    let base = if git(&["rev-parse", "--verify", "-q", "HEAD"])?.success {
+        "HEAD"
+    } else {
+        "--cached"
+    };
+    let diff = ["diff", "--no-ext-diff", "--no-textconv", "--no-color"];
+    let changed =
+        git(&[&diff[..], &[base, "--name-only", "--relative", "-z"]].concat())?.checked("git")?;
+    let new = git(&["ls-files", "--others", "--exclude-standard", "-z"])?.checked("git")?;
+
+    let is_secret = |name: &&str| guard::is_secret(&top.join(name));
+    let (mut secret, changed): (Vec<&str>, Vec<&str>) =
+        changed.split_terminator('\0').partition(is_secret);
+    let (also_secret, new): (Vec<&str>, Vec<&str>) =
+        new.split_terminator('\0').partition(is_secret);
+    secret.extend(also_secret);
+    let mut text = String::new();
+    for names in changed.chunks(500) {
+        text += &git(&[&diff[..], &[base, "--"], names].concat())?.checked("git")?;
     }
-
-    /// The project's working tree against the last commit, new files included and secret files left out.
-    pub fn diff(&self, session: &Session) -> Result<String> {
-        self.may(Right::Read, Some(session))?;
-        let top = self.project_root(&self.located(session));
-        let git = |arguments: &[&str]| {
-            let mut command = Command::new("git");
-            // A repository's own settings must not get to run programs.
-            command.args([
-                "--no-optional-locks",
-                "--literal-pathspecs",
-                "-c",
-                "core.fsmonitor=false",
-                "-c",
-                "core.quotePath=false",
-            ]);
-            child::run(
-                command.args(arguments).current_dir(&top),
-                b"",
-                Duration::from_secs(20),
-            )
-        };
-        git(&["rev-parse", "--git-dir"])?.checked("git")?;
-        let base = if git(&["rev-parse", "--verify", "-q", "HEAD"])?.success {
-            "HEAD"
+    for (index, name) in new.iter().enumerate() {
+        let is_small =
+            index < 50 && fs::metadata(top.join(name)).is_ok_and(|file| file.len() < 1 << 20);
+        text += &if is_small {
+            git(&[&diff[..], &["--no-index", "--", "/dev/null", name]].concat())?.stdout
         } else {
-            "--cached"
+            format!("New file, not shown: {name}\n")
         };
-        let diff = ["diff", "--no-ext-diff", "--no-textconv", "--no-color"];
-        let changed = git(&[&diff[..], &[base, "--name-only", "--relative", "-z"]].concat())?
-            .checked("git")?;
-        let new = git(&["ls-files", "--others", "--exclude-standard", "-z"])?.checked("git")?;
-
-        let is_secret = |name: &&str| guard::is_secret(&top.join(name));
-        let (mut secret, changed): (Vec<&str>, Vec<&str>) =
-            changed.split_terminator('\0').partition(is_secret);
-        let (also_secret, new): (Vec<&str>, Vec<&str>) =
-            new.split_terminator('\0').partition(is_secret);
-        secret.extend(also_secret);
-        let mut text = String::new();
-        for names in changed.chunks(500) {
-            text += &git(&[&diff[..], &[base, "--"], names].concat())?.checked("git")?;
-        }
-        for (index, name) in new.iter().enumerate() {
-            let is_small =
-                index < 50 && fs::metadata(top.join(name)).is_ok_and(|file| file.len() < 1 << 20);
-            text += &if is_small {
-                git(&[&diff[..], &["--no-index", "--", "/dev/null", name]].concat())?.stdout
-            } else {
-                format!("New file, not shown: {name}\n")
-            };
-        }
-        Ok(secret.iter().fold(text, |text, name| {
-            format!("{text}Secret file, not shown: {name}\n")
-        }))
     }
+    Ok(secret.iter().fold(text, |text, name| {
+        format!("{text}Secret file, not shown: {name}\n")
+    }))
+}
 
-    /// The images that a message names and that were written during its turn.
-    pub fn images_made(
-        &self,
-        session: &Session,
-        message: &str,
-        started: Time,
-        ended: Time,
-    ) -> Vec<PathBuf> {
-        let quoted = ['`', '"', '\'']
-            .into_iter()
-            .flat_map(|quote| message.split(quote).skip(1).step_by(2));
-        let words = message
-            .split(|c: char| c.is_whitespace() || "`\"'()[]<>*,".contains(c))
-            .map(|word| word.trim_end_matches(['.', ':', ';', '!']));
-        let is_image = |path: &PathBuf| {
-            path.extension().is_some_and(|ending| {
-                IMAGES
-                    .iter()
-                    .any(|image| ending.eq_ignore_ascii_case(image))
-            })
-        };
-        let named = quoted
-            .chain(words)
-            .map(|word| PathBuf::from(word.trim_start_matches("file://")))
-            .filter(is_image);
-        // File times come from a coarser clock than ours.
-        let turn = started - Duration::from_millis(20)..=ended;
-        let is_fresh = |path: &PathBuf| {
-            fs::metadata(path)
-                .and_then(|file| file.modified())
-                .is_ok_and(|at| turn.contains(&at.into()))
-        };
-        let mut images: Vec<PathBuf> = Vec::new();
-        for path in named
-            .take(200)
-            .filter_map(|path| session.cwd.join(expand_home(&path)).canonicalize().ok())
+/// The images that a message names and that were written during its turn.
+fn images_made(session: &Session, message: &str, started: Time, ended: Time) -> Vec<PathBuf> {
+    let quoted = ['`', '"', '\'']
+        .into_iter()
+        .flat_map(|quote| message.split(quote).skip(1).step_by(2));
+    let words = message
+        .split(|c: char| c.is_whitespace() || "`\"'()[]<>*,".contains(c))
+        .map(|word| word.trim_end_matches(['.', ':', ';', '!']));
+    let is_image = |path: &PathBuf| {
+        path.extension().is_some_and(|ending| {
+            IMAGES
+                .iter()
+                .any(|image| ending.eq_ignore_ascii_case(image))
+        })
+    };
+    let named = quoted
+        .chain(words)
+        .map(|word| PathBuf::from(word.trim_start_matches("file://")))
+        .filter(is_image);
+    // File times come from a coarser clock than ours.
+    let turn = started - Duration::from_millis(20)..=ended;
+    let is_fresh = |path: &PathBuf| {
+        fs::metadata(path)
+            .and_then(|file| file.modified())
+            .is_ok_and(|at| turn.contains(&at.into()))
+    };
+    let mut images: Vec<PathBuf> = Vec::new();
+    for path in named
+        .take(200)
+        .filter_map(|path| session.cwd.join(expand_home(&path)).canonicalize().ok())
+    {
+        if is_image(&path)
+            && is_fresh(&path)
+            && !images.contains(&path)
+            && !session.inputs.handed.contains(&path)
+            && images.len() < MOST_IMAGES
         {
-            if is_image(&path)
-                && is_fresh(&path)
-                && !images.contains(&path)
-                && !session.handed.contains(&path)
-                && images.len() < MOST_IMAGES
-            {
-                images.push(path);
-            }
+            images.push(path);
         }
-        images
     }
-
-    /// Lets the session read these files without a card.
-    pub fn hand(&self, session: &Session, files: &[PathBuf]) -> Result<()> {
-        if files.is_empty() {
-            return Ok(());
-        }
-        let handed = self.store.update_session(&session.id, |session| {
-            session
-                .handed
-                .extend(files.iter().filter_map(|file| file.canonicalize().ok()));
-            session
-                .handed
-                .drain(..session.handed.len().saturating_sub(50));
-        });
-        handed.map(drop)
-    }
+    images
 }

@@ -15,7 +15,7 @@ pub fn asks_for_password(line: &str) -> bool {
     line.ends_with([':', '：']) && secret.iter().any(|word| line.contains(word))
 }
 
-pub const PROMPT_SIGNS: [char; 6] = ['$', '#', '%', '❯', '»', 'λ'];
+const PROMPT_SIGNS: [char; 6] = ['$', '#', '%', '❯', '»', 'λ'];
 
 /// Whether a prompt seems to end somewhere inside the line.
 pub fn has_prompt_sign(line: &str) -> bool {
@@ -54,4 +54,12 @@ pub fn asks_question(line: &str) -> bool {
     let line = line.trim_end().to_lowercase();
     (line.ends_with('?') || line.ends_with("y/n]") || line.ends_with("y/n)"))
         && !has_prompt_sign(&line)
+}
+
+/// It ends in the one prompt sign that it has. What stands far to the right is a second prompt.
+pub fn is_only_prompt(line: &str) -> bool {
+    let left = line.split("   ").next().unwrap_or_default();
+    let is_fish = left.contains('@') && left.ends_with('>') && !left.ends_with(" >");
+    (left.ends_with(PROMPT_SIGNS) || is_fish || left == ">")
+        && !has_prompt_sign(left.trim_end_matches(PROMPT_SIGNS))
 }

@@ -1,281 +1,420 @@
 //! Runs a command in a pane, unchanged, and returns its output when it ends.
 
+mod ending;
 mod source;
 
 use std::time::{Duration, Instant};
 
-use serde::Serialize;
-use source::{Progress, Source};
+use ending::{A_WHILE, LONG, ending};
+use source::Source;
 
-use super::keyboard::Keyboard;
-use super::prompts::{asks_for_password, asks_question, continues_command, looks_like_prompt};
-use super::send::shell::{Purpose, Typed};
-use super::{Consent, Control, Delivery, Right, Sent, Text};
-use crate::model::{Failure, Result, Session, Time, text};
-use crate::terminal::{Depth, Processes, Transcript, Tty};
+use super::act::{self, Purpose, Submit};
+use super::focus::Focus;
+use super::local::Local;
+use super::pane::{LockedPane, Priority, Watching};
+use super::prompts::continues_command;
+use super::views::Run;
+use super::{ask, look, survey};
+use crate::clock::Deadline;
+use crate::model::{
+    Aim, Consent, Delivery, Ending, Expect, Failure, Grade, Host, Intent, LineId, Output, Ran,
+    Refusal, Result, Right, Sent, Session, SessionId, Text, Why, text,
+};
+use crate::state::LockName;
+use crate::terminal::{Depth, Processes, Transcript};
 
-/// How long a pane must be silent before a guess about it is believed.
-const BRIEFLY: Duration = Duration::from_millis(40);
-const A_WHILE: Duration = Duration::from_millis(400);
-const LONG: Duration = Duration::from_millis(1500);
+/// Callers that want a status take turns, so that none types between another's command and its query.
 const FOR_TURN: Duration = Duration::from_secs(5);
 
-pub struct Run<'a> {
-    pub text: &'a Text,
-    pub patience: Duration,
-    pub lines: Option<usize>,
-    pub status: bool,
-    /// Called once if the command outlasts a moment.
-    pub still_running: &'a dyn Fn(),
+pub enum Milestone {
+    Submitted,
+    /// The command outlasts a moment. With what a Ctrl-C for it is to expect.
+    Outlasts(Expect),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Ending {
-    Finished,
-    AwaitingInput,
-    /// The time ran out, and the command goes on.
-    Running,
+struct Runner<'a> {
+    local: &'a Local,
+    session: Session,
+    deadline: Deadline,
+    /// How many lines of output are kept.
+    keep: usize,
+    queued: Option<&'a str>,
+    reached: &'a dyn Fn(Milestone),
 }
 
-#[derive(Debug, Clone, Serialize)]
-pub struct Ran {
-    #[serde(flatten)]
-    pub sent: Sent,
-    pub output: String,
-    /// Earlier lines that are not in `output`.
-    pub omitted: usize,
-    pub ending: Ending,
-    pub status: Option<i32>,
+/// What was found when following a command ended.
+struct Followed {
+    ending: Ending,
+    focus: Focus,
+    open_line: String,
+    is_full_screen: bool,
 }
 
-impl Control {
-    pub fn run(&self, session: &Session, run: &Run) -> Result<Ran> {
-        self.may(Right::Type, Some(session))?;
-        if session.agent.is_some() {
-            return Failure::Refused.err(format!(
-                "{} is an agent, not a shell; send it a prompt, or start the text with `!`",
-                session.label()
-            ));
-        }
-        let (line, keep) = (
-            run.text.cleaned()?,
-            run.lines
-                .unwrap_or(self.config.terminal.run_result_lines)
-                .max(1),
-        );
-        // Callers that want a status take turns, so that none types between another's command and its query.
-        let turn = || {
-            Ok(self
-                .store
-                .lock_named(&format!("status-{}", session.number), Duration::ZERO)
-                .ok())
-        };
-        let _turn = if run.status {
-            self.retry(run.patience.min(FOR_TURN), turn)?
-        } else {
-            None
-        };
-        let is_plain = |pane| {
-            matches!(
-                Keyboard::now(session, pane),
-                Keyboard::Prompt { plain: true, .. }
-            )
-        };
-        if line.contains('\n') && session.pane.as_ref().is_some_and(is_plain) {
-            self.run_by_lines(session, run, &line, keep)
-        } else {
-            self.run_line(session, run, &line, keep, Purpose::Command)
+/// `run.text` has been cleaned, and its consent checked.
+pub fn run(
+    local: &Local,
+    aim: &Aim,
+    run: &Run,
+    queued: Option<&str>,
+    reached: &dyn Fn(Milestone),
+) -> Result<Ran> {
+    let session = local.living(&aim.session)?;
+    if session.is_agent() {
+        let label = session.label();
+        return Failure::Refused.err(format!(
+            "{label} is an agent, not a shell; send it a prompt, or start the text with `!`"
+        ));
+    }
+    let deadline = local.deadline(run.patience);
+    let take_turn = || {
+        Ok(local
+            .store
+            .lock(LockName::Status(session.number), Duration::ZERO)
+            .ok())
+    };
+    let _turn = if run.wants_status {
+        deadline.at_most(FOR_TURN).until(take_turn)?
+    } else {
+        None
+    };
+    let is_by_lines = run.text.text.contains('\n')
+        && matches!(Focus::now(&session), Focus::Prompt { is_plain: true, .. });
+    let keep = local.config.terminal.run_result_lines.max(1);
+    let runner = Runner {
+        local,
+        session,
+        deadline,
+        keep,
+        queued,
+        reached,
+    };
+    let (mut ran, line) = if is_by_lines {
+        runner.by_lines(&aim.expects, &run.text)?
+    } else {
+        runner.line(&aim.expects, &run.text, Purpose::Command)?
+    };
+    if let Some(output) = ran
+        .output
+        .as_mut()
+        .filter(|output| run.wants_status && output.ending == Ending::Finished)
+    {
+        output.status = runner.exit_status(line);
+    }
+    Ok(ran)
+}
+
+pub fn log_sent(local: &Local, session: &Session, text: &Text, sent: &Sent) {
+    match &sent.delivery {
+        Delivery::Refused(Refusal {
+            why: Why::Held { .. },
+            ..
+        }) => ask::log_hold(local, Some(session), false),
+        Delivery::Refused(_) => {}
+        delivery => {
+            if sent
+                .guard
+                .as_ref()
+                .is_some_and(|verdict| verdict.grade == Grade::Catastrophic)
+            {
+                ask::log_hold(local, Some(session), true);
+            }
+            local.log(
+                Some(session),
+                format!(
+                    "sent {} characters: {}",
+                    text.text.chars().count(),
+                    delivery.name()
+                ),
+            );
         }
     }
+}
 
-    fn run_line(
-        &self,
-        session: &Session,
-        run: &Run,
-        line: &str,
-        keep: usize,
-        purpose: Purpose,
-    ) -> Result<Ran> {
-        let typed = self.type_line(session, line, run.text, purpose)?;
-        let pane = typed.before.pane().clone();
-        let history = || Ok(self.look(session, Depth::Lines(keep))?.screen.text());
-        let mut source = match self
-            .backend(&pane)
-            .record(&pane, &self.store.folder("sockets")?)
-        {
-            Some(recording) => Source::Stream(recording, Box::new(Transcript::new(keep))),
-            None => history().map(|before| Source::Screens(before.clone(), before))?,
+impl Runner<'_> {
+    /// With the shell's line once the command has ended, which its status query is to expect.
+    fn line(&self, expects: &Expect, text: &Text, purpose: Purpose) -> Result<(Ran, LineId)> {
+        let id = &self.session.id;
+        let intent = Intent {
+            by: self.local.caller.clone(),
+            aim: Aim::new(id, expects.clone()),
+            act: Submit { text, purpose },
         };
-        self.submit_line(&typed)?;
-        let Typed {
-            lock,
-            prompt,
-            sent,
-            at,
-            ..
-        } = typed;
-        drop(lock);
-        self.log(
-            Some(session),
-            format!("ran a line of {} characters", line.chars().count()),
-        );
-        let _ = self.note_use(session);
+        let mut pane = LockedPane::lock(self.local, &self.session, Priority::Text, &self.deadline)?;
+        pane.queued = self.queued;
+        pane.output = Some(self.keep);
+        let submitted = act::perform(&mut pane, &intent);
+        let line = self
+            .local
+            .store
+            .session(id)
+            .map(|session| session.shell.line)
+            .unwrap_or_default();
+        let mut source = match pane.into_watch() {
+            Watching::Stream(recording) => {
+                Source::Stream(recording, Box::new(Transcript::new(self.keep)))
+            }
+            Watching::Screen(before) => Source::Screens(before.clone(), before),
+        };
+        let act::Submitted { sent, prompt } = submitted.unwrap_or_else(|miss| act::Submitted {
+            sent: Sent::new(miss),
+            prompt: None,
+        });
+        log_sent(self.local, &self.session, text, &sent);
+        if sent.delivery != Delivery::Submitted {
+            return Ok((Ran { sent, output: None }, line));
+        }
+        (self.reached)(Milestone::Submitted);
 
-        let (started, mut changed, mut told) = (Instant::now(), Instant::now(), false);
-        let mut keyboard = Keyboard::now(session, &pane);
-        let (
-            ending,
-            Progress {
-                full_screen,
-                open_line,
-                ..
+        let followed = self.follow(&mut source, prompt.as_deref(), line);
+        let ended = self.note_end(&followed, line);
+        let output = self.output(source, &followed, &text.text, prompt.as_deref());
+        Ok((
+            Ran {
+                sent,
+                output: Some(output),
             },
-        ) = loop {
+            ended,
+        ))
+    }
+
+    fn follow(&self, source: &mut Source, prompt: Option<&str>, line: LineId) -> Followed {
+        let history = || {
+            Ok(
+                look::capture(self.local, &self.session.id, Depth::Lines(self.keep))?
+                    .screen
+                    .text(),
+            )
+        };
+        let started = Instant::now();
+        let mut changed = started;
+        let mut has_outlasted = false;
+        let mut focus = Focus::now(&self.session);
+        loop {
             let pause =
                 (changed.elapsed() / 4).clamp(Duration::from_millis(4), Duration::from_millis(100));
+            let has_printed = source.advance(pause, &history);
             // Between two commands the shell has the keyboard, so the silence before that proves nothing.
-            let printed = source.advance(pause, &history);
-            if std::mem::replace(&mut keyboard, Keyboard::now(session, &pane)) != keyboard
-                || printed
-            {
+            let before = std::mem::replace(&mut focus, Focus::now(&self.session));
+            if has_printed || focus != before {
                 changed = Instant::now();
             }
             let progress = source.progress(changed.elapsed());
-            let stopped = self.is_cancelled()
-                || started.elapsed() >= run.patience
-                || self
-                    .store
-                    .session(&session.id)
-                    .is_some_and(|s| self.may(Right::Read, Some(&s)).is_err());
-            let ending = ending(
-                &keyboard,
-                &progress,
-                prompt.as_deref(),
-                Tty(&pane.tty).has_reader(),
-            );
-            if let Some(ending) = ending.or(stopped.then_some(Ending::Running)) {
-                break (ending, progress);
+            let is_long = started.elapsed() > LONG;
+            let has_started_agent = matches!(focus, Focus::Program(_))
+                && (is_long || changed.elapsed() > A_WHILE)
+                && self.has_agent_in_front();
+            let end = match ending(&focus, &progress, prompt) {
+                None if has_started_agent => Some(Ending::AwaitingInput),
+                None if self.deadline.is_over() || self.is_shut_out() => Some(Ending::Running),
+                end => end,
+            };
+            if let Some(ending) = end {
+                return Followed {
+                    ending,
+                    focus,
+                    open_line: progress.open_line,
+                    is_full_screen: progress.full_screen,
+                };
             }
-            if started.elapsed() > LONG && !std::mem::replace(&mut told, true) {
-                (run.still_running)();
+            if is_long && !has_outlasted && !self.has_agent_in_front() {
+                has_outlasted = true;
+                (self.reached)(Milestone::Outlasts(Expect::Line(line)));
             }
-        };
-
-        let question = Some(open_line.trim().to_owned())
-            .filter(|line| !line.is_empty() && !continues_command(line));
-        if ending == Ending::AwaitingInput && matches!(keyboard, Keyboard::Prompt { .. }) {
-            let _ = self
-                .store
-                .update_session(&session.id, |session| session.question = question);
         }
-        let prompt_rows = || {
-            Processes::default()
-                .find(&session.process)?
-                .variable("PS1")
-                .map(|ps1| ps1.lines().count())
-        };
-        let (output, dropped) = if full_screen {
-            (self.glance(session)?.screen.text(), 0)
-        } else {
-            source.output(
-                line,
-                (ending == Ending::Finished && keyboard != Keyboard::Unknown)
-                    .then(|| (prompt.as_deref(), prompt_rows().unwrap_or(1))),
-            )
-        };
+    }
+
+    fn is_shut_out(&self) -> bool {
+        let is_refused =
+            |session: Session| self.local.require(Right::Read, Some(&session)).is_err();
+        self.local.caller.client().is_some()
+            && self
+                .local
+                .store
+                .session(&self.session.id)
+                .is_some_and(is_refused)
+    }
+
+    fn has_agent_in_front(&self) -> bool {
+        let processes = Processes::default();
+        let front = processes
+            .find(&self.session.process)
+            .and_then(|root| processes.in_front_of(&root));
+        let recognised = front.and_then(|front| {
+            self.local
+                .agents
+                .recognise(&front.program())
+                .map(|(_, host)| host)
+        });
+        recognised == Some(Host::Interactive)
+    }
+
+    /// The line is over for whoever expects it, unless another has been typed meanwhile.
+    fn note_end(&self, followed: &Followed, line: LineId) -> LineId {
+        let is_asking = followed.ending == Ending::AwaitingInput
+            && matches!(followed.focus, Focus::Prompt { .. });
+        let question = Some(followed.open_line.trim())
+            .filter(|line| is_asking && !line.is_empty() && !continues_command(line));
+        let noted = self
+            .local
+            .store
+            .update_session(&self.session.id, |session| {
+                if session.shell.line != line {
+                    return line;
+                }
+                session.shell.question = question.map(str::to_owned);
+                session.shell.next_line();
+                session.shell.line
+            });
+        noted.map_or(line, |(_, ended)| ended)
+    }
+
+    fn output(
+        &self,
+        source: Source,
+        followed: &Followed,
+        command: &str,
+        prompt: Option<&str>,
+    ) -> Output {
+        let is_back = followed.ending == Ending::Finished && followed.focus != Focus::Unknown;
+        let (printed, dropped) =
+            source.output(command, is_back.then(|| (prompt, self.prompt_rows())));
         drop(source);
-        let (output, omitted) = last_of(&output, keep);
-        let status = if run.status && ending == Ending::Finished {
-            self.exit_status(session, &keyboard, at)
-        } else {
-            None
+        let waits = followed.ending == Ending::AwaitingInput;
+        let scene = (waits || followed.is_full_screen)
+            .then(|| look::scene(self.local, &self.session.id).ok());
+        let agent = matches!(scene, Some(None))
+            .then(|| self.agent_in_pane())
+            .flatten();
+        let scene = scene
+            .flatten()
+            .or_else(|| look::scene(self.local, agent.as_ref()?).ok());
+        let (printed, dropped) = match &scene {
+            Some(scene) if followed.is_full_screen => (scene.screen.text(), 0),
+            _ => (printed, dropped),
         };
-        Ok(Ran {
-            sent,
-            output,
+        let (text, omitted) = last_of(&printed, self.keep);
+        Output {
+            text,
             omitted: dropped + omitted,
-            ending,
-            status,
-        })
+            ending: followed.ending,
+            status: None,
+            reply: scene.as_ref().map_or(Expect::Anything, |scene| scene.aim()),
+            wants_password: scene.is_some_and(|scene| scene.focus == Focus::Password),
+            agent,
+        }
+    }
+
+    fn prompt_rows(&self) -> usize {
+        let exported = Processes::default()
+            .find(&self.session.process)
+            .and_then(|shell| shell.variable("PS1"));
+        exported.map_or(1, |prompt| prompt.lines().count())
+    }
+
+    fn agent_in_pane(&self) -> Option<SessionId> {
+        let sessions = survey::survey(self.local).ok()?.sessions;
+        let pane = self.local.store.session(&self.session.id)?.pane;
+        sessions
+            .into_iter()
+            .find(|session| session.is_agent() && session.pane == pane)
+            .map(|session| session.id)
     }
 
     /// A shell with no line editor takes each line as it comes, and prompts in between.
-    fn run_by_lines(&self, session: &Session, run: &Run, lines: &str, keep: usize) -> Result<Ran> {
-        let guard = Some(self.clear(&self.glance(session)?.session, lines, run.text.consent)?);
-        let sent = Sent {
-            guard,
-            ..Sent::new(Delivery::Submitted)
-        };
-        let mut all = Ran {
-            sent,
-            output: String::new(),
-            omitted: 0,
-            ending: Ending::Finished,
-            status: None,
-        };
-        let (started, count) = (Instant::now(), lines.lines().count());
-        for (index, line) in lines.lines().enumerate() {
-            let consent = Consent {
-                program: run.text.consent.program || index > 0,
-                ..run.text.consent
-            };
-            let (text, is_last) = (
-                Text {
-                    consent,
-                    ..Text::prose(line)
-                },
-                index + 1 == count,
-            );
-            let patience = run.patience.saturating_sub(started.elapsed());
-            let step = Run {
-                text: &text,
-                patience,
-                status: run.status && is_last,
-                ..*run
-            };
-            let ran = self.run_line(session, &step, line, keep, Purpose::Command)?;
-            if !ran.output.is_empty() && (is_last || !continues_command(ran.output.trim_end())) {
-                all.output += &format!("{}\n", ran.output);
+    fn by_lines(&self, expects: &Expect, whole: &Text) -> Result<(Ran, LineId)> {
+        let cwd = look::scene(self.local, &self.session.id)?.session.cwd;
+        let guard = match act::judge(&whole.text, &cwd, whole.consent) {
+            Ok(verdict) => verdict,
+            Err(held) => {
+                return Ok((
+                    Ran {
+                        sent: Sent::refused(held),
+                        output: None,
+                    },
+                    LineId::default(),
+                ));
             }
-            all.sent.reason = all.sent.reason.or(ran.sent.reason);
-            (all.omitted, all.ending, all.status) =
-                (all.omitted + ran.omitted, ran.ending, ran.status);
-            if ran.ending == Ending::Running && !is_last {
-                all.sent.reason = Some(format!(
-                    "only the first {} of {count} lines were typed",
-                    index + 1
+        };
+        let lines: Vec<&str> = whole.text.lines().collect();
+        // The whole has been judged, and is what any consent was given for.
+        let consent = Consent {
+            subject: None,
+            ..whole.consent
+        };
+        let (mut all, mut ended) = self.line(
+            expects,
+            &Text {
+                consent,
+                ..Text::prose(lines[0])
+            },
+            Purpose::Command,
+        )?;
+        let Some(mut output) = all.output.take() else {
+            return Ok((all, ended));
+        };
+        let mut printed = String::new();
+        for (typed, line) in lines.iter().enumerate().skip(1) {
+            let text = Text {
+                consent: Consent {
+                    program: true,
+                    ..consent
+                },
+                ..Text::prose(line)
+            };
+            let next = (output.ending != Ending::Running)
+                .then(|| self.line(&Expect::Line(ended), &text, Purpose::Command));
+            let Some(Ok((
+                Ran {
+                    output: Some(next), ..
+                },
+                line,
+            ))) = next
+            else {
+                all.sent.note = Some(format!(
+                    "only the first {typed} of {} lines are known to have been typed",
+                    lines.len()
                 ));
                 break;
+            };
+            if !output.text.is_empty() && !continues_command(output.text.trim_end()) {
+                printed += &format!("{}\n", output.text);
             }
+            output = Output {
+                omitted: output.omitted + next.omitted,
+                ..next
+            };
+            ended = line;
         }
-        let (output, omitted) = last_of(&all.output, keep);
-        Ok(Ran {
-            output,
-            omitted: all.omitted + omitted,
-            ..all
-        })
+        let (text, omitted) = last_of(&(printed + &output.text), self.keep);
+        all.sent.guard = Some(guard);
+        all.output = Some(Output {
+            text,
+            omitted: output.omitted + omitted,
+            ..output
+        });
+        Ok((all, ended))
     }
 
     /// Asked separately, so that the user's own command is never changed.
-    fn exit_status(&self, session: &Session, keyboard: &Keyboard, typed: Time) -> Option<i32> {
-        let query = match keyboard {
-            Keyboard::Prompt { shell, .. } if matches!(shell.as_str(), "fish" | "csh" | "tcsh") => {
+    fn exit_status(&self, after: LineId) -> Option<i32> {
+        let query = match Focus::now(&self.session) {
+            Focus::Prompt { shell, .. } if matches!(shell.as_str(), "fish" | "csh" | "tcsh") => {
                 " echo $status"
             }
             _ => " echo $?",
         };
-        let run = Run {
-            text: &Text::prose(query),
-            patience: LONG * 4,
-            lines: None,
-            status: false,
-            still_running: &|| {},
-        };
         // A prompt can print lines of its own after the answer.
-        self.run_line(session, &run, query, 8, Purpose::Status(typed))
-            .ok()?
-            .output
+        let asker = Runner {
+            session: self.session.clone(),
+            deadline: self.local.deadline(LONG * 4),
+            keep: 8,
+            ..*self
+        };
+        let (ran, _) = asker
+            .line(&Expect::Line(after), &Text::prose(query), Purpose::Status)
+            .ok()?;
+        ran.output?
+            .text
             .lines()
             .find_map(|line| line.trim().parse().ok())
     }
@@ -289,68 +428,4 @@ fn last_of(output: &str, keep: usize) -> (String, usize) {
         kept.to_owned(),
         output[..output.len() - kept.len()].matches('\n').count(),
     )
-}
-
-/// Whether the command is over or waiting, from the tty where it can tell and from the output where it cannot.
-fn ending(
-    keyboard: &Keyboard,
-    progress: &Progress,
-    prompt: Option<&str>,
-    has_reader: Option<bool>,
-) -> Option<Ending> {
-    let line = progress.open_line.trim_end();
-    let is_prompt = looks_like_prompt(line)
-        || prompt.is_some_and(|prompt| {
-            !prompt.is_empty() && line.ends_with(prompt) && (prompt != ">" || line == ">")
-        });
-    let ends_like_prompt = prompt.is_none_or(|prompt| prompt.chars().last() == line.chars().last());
-    let is_question = asks_question(line) || (line.ends_with(':') && !ends_like_prompt);
-    let silent = |period: Duration| progress.quiet >= period;
-    let (finished, waiting) = match keyboard {
-        // The shell itself has exited.
-        Keyboard::Unknown => (silent(BRIEFLY), false),
-        _ if !progress.begun => (false, silent(LONG)),
-        // The mark comes before the prompt, which tells a new command from the rest of this one.
-        Keyboard::Prompt { .. } if (continues_command(line) || is_question) && !is_prompt => {
-            (false, silent(BRIEFLY))
-        }
-        Keyboard::Prompt { plain: true, .. } => (
-            is_prompt && ends_like_prompt && silent(BRIEFLY / 4),
-            silent(A_WHILE),
-        ),
-        Keyboard::Prompt { .. } => match progress.ended {
-            Some(true) => (!line.is_empty() || silent(BRIEFLY), false),
-            Some(false) if is_prompt || line.is_empty() => (silent(LONG), false),
-            Some(false) => (false, silent(A_WHILE)),
-            None => (!line.is_empty() && silent(BRIEFLY), silent(LONG)),
-        },
-        Keyboard::Password => (false, silent(BRIEFLY)),
-        Keyboard::Command(_) => (
-            false,
-            has_reader.map_or(!line.is_empty() && silent(LONG), |reads| {
-                reads && silent(BRIEFLY * 3)
-            }),
-        ),
-        Keyboard::Tunnel(_) => {
-            let back = if progress.ended.is_some() {
-                progress.ended == Some(true) && silent(BRIEFLY)
-            } else {
-                silent(A_WHILE)
-            };
-            (
-                back && is_prompt,
-                (asks_for_password(line) && silent(BRIEFLY))
-                    || ((progress.full_screen || !line.is_empty()) && silent(LONG)),
-            )
-        }
-        Keyboard::Program(_) => (
-            false,
-            (progress.full_screen || !line.is_empty()) && silent(A_WHILE),
-        ),
-    };
-    if finished {
-        Some(Ending::Finished)
-    } else {
-        waiting.then_some(Ending::AwaitingInput)
-    }
 }

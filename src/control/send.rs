@@ -1,285 +1,267 @@
-//! Types text into a session: look, then type, then say what happened.
+//! Text, keys and Stop, for a caller who waits to hear what became of them.
 
-mod agent;
-pub(super) mod shell;
-
-use std::fmt;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Caller, Consent, Control, Right};
-use crate::guard::{Grade, Verdict};
+use super::act::{self, Act, Stop};
+use super::local::Local;
+use super::pane::{LockedPane, Priority};
+use super::views::{Run, Sending};
+use super::{ask, queue, run, target};
+use crate::agent::Typing;
+use crate::clock::Deadline;
 use crate::model::{
-    Answer, Ask, Failure, News, Pick, Result, Session, SessionId, State, Time, random_hex, text,
+    Aim, Caller, Consent, Delivery, Expect, Failure, Intent, Keys, Left, Miss, Ran, Refusal,
+    Result, Sent, Session, Stage, Stopped, Text, Why,
 };
-use crate::state::Table;
 
-const LONGEST: usize = 1 << 20;
-const MOST_QUEUED: usize = 200;
-const QUEUED_FOR: Duration = Duration::from_secs(12 * 3600);
+const MOST_KEYS: usize = 200;
+/// For an agent to show its first input box.
+const TO_START: Duration = Duration::from_secs(30);
+/// Keys and Stop let a text that was sent just before them go first, for this long.
+const FOR_EARLIER_TEXT: Duration = Duration::from_millis(500);
+/// A text waits this long for those that are being typed, before it joins the queue.
+const FOR_QUEUE: Duration = Duration::from_secs(2);
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Text {
-    pub text: String,
-    pub enter: bool,
-    pub consent: Consent,
-}
-
-impl Text {
-    pub fn prose(text: &str) -> Self {
-        Self {
-            text: text.to_owned(),
-            enter: true,
-            consent: Consent::default(),
-        }
-    }
-
-    /// Without control characters, and without the line end that files and pipes add.
-    pub(super) fn cleaned(&self) -> Result<String> {
-        if self.text.len() > LONGEST {
-            return Failure::Usage
-                .err("the text is over 1 MiB; put it in a file and send the path");
-        }
-        Ok(text::typable(self.text.trim_start_matches('\u{feff}'))
-            .trim_end_matches('\n')
-            .to_owned())
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Delivery {
-    Submitted,
-    Queued,
-    /// It is there, and Enter was not asked for.
-    Typed,
-    /// It may or may not have arrived, so it must not be sent again unseen.
-    Unknown,
-}
-
-impl fmt::Display for Delivery {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct Sent {
-    pub outcome: Delivery,
-    pub reason: Option<String>,
-    /// The guard's word, if the text was a shell command.
-    pub guard: Option<Verdict>,
-}
-
-impl Sent {
-    pub fn new(outcome: Delivery) -> Self {
-        Self {
-            outcome,
-            reason: None,
-            guard: None,
-        }
-    }
-
-    pub(super) fn because(outcome: Delivery, reason: impl Into<String>) -> Self {
-        Self {
-            reason: Some(reason.into()),
-            ..Self::new(outcome)
-        }
-    }
-
-    /// What the sender should know beyond the outcome.
-    pub fn notes(&self) -> Vec<&str> {
-        let danger = self
-            .guard
-            .iter()
-            .filter(|verdict| verdict.grade >= Grade::Dangerous)
-            .map(|verdict| &verdict.reason);
-        self.reason
-            .iter()
-            .chain(danger)
-            .map(String::as_str)
-            .collect()
-    }
-}
-
-/// Text that `ac-poll` types once its session is idle. The checks on its sender were made when it was queued.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Queued {
-    session: SessionId,
-    text: Text,
-    at: Time,
-    automatic: bool,
-}
-
-impl Control {
-    pub fn send(&self, session: &Session, text: &Text) -> Result<Sent> {
-        self.may(Right::Type, Some(session))?;
-        let words = text.cleaned()?;
-        let sent = match self.agents.of(session) {
-            None => self.send_to_shell(session, &words, text)?,
-            Some(_) if words.trim().is_empty() => {
-                return Failure::Usage
-                    .err("there is no text to send; for a bare Enter, send the key");
-            }
-            Some(agent) => {
-                let guard = words
-                    .trim_start()
-                    .strip_prefix('!')
-                    .map(|line| self.clear(session, line, text.consent))
-                    .transpose()?;
-                let text = Text {
-                    text: words.clone(),
-                    consent: Consent::forced(guard.is_some()),
-                    ..*text
-                };
-                let sent = if session.pane.is_some() {
-                    self.send_to_agent(agent, session, &text)
-                } else {
-                    self.send_without_pane(session, &text)
-                };
-                Sent { guard, ..sent? }
-            }
-        };
-        self.log(
-            Some(session),
-            format!(
-                "sent {} characters: {}",
-                words.chars().count(),
-                sent.outcome
-            ),
-        );
-        let _ = self.note_use(session);
-        self.store.nudge();
-        Ok(sent)
-    }
-
-    /// Through the hook that holds its finished turn, or else by the agent's own route.
-    fn send_without_pane(&self, session: &Session, text: &Text) -> Result<Sent> {
-        let observed = self.observe_one(session)?.session;
-        if observed.state.is_dialog() {
-            return Failure::Refused.err(format!(
-                "{} is waiting for an answer; give that first",
-                session.label()
-            ));
-        }
-        let agent = self.agents.of(session).filter(|_| text.enter);
-        let agent = agent.ok_or_else(|| {
-            Failure::Refused.because("a session with no terminal takes only whole prompts")
-        })?;
-        self.store
-            .update_session(&session.id, |session| session.sent = Some(Time::now()))?;
-        let requests = self.open_requests();
-        let held = requests.iter().find(|request| {
-            request.session.as_ref() == Some(&session.id) && request.prompt.ask == Ask::Reply
-        });
-        match held.map(|request| {
-            (
-                request,
-                self.offer(request, &Answer::Picks(vec![Pick::words(&text.text)])),
-            )
-        }) {
-            Some((_, Ok(_))) => Ok(Sent::new(Delivery::Submitted)),
-            Some((_, Err(error))) => Ok(Sent::because(Delivery::Unknown, error.message)),
-            None => {
-                agent.deliver(&observed, &text.text)?;
-                Ok(Sent::new(if observed.state.is_busy() {
-                    Delivery::Queued
-                } else {
-                    Delivery::Submitted
-                }))
-            }
-        }
-    }
-
-    fn queue(&self) -> Table<Queued> {
-        self.store.table("queued")
-    }
-
-    pub(super) fn enqueue(&self, session: &Session, text: &Text) -> Result<()> {
-        if self.queue().keys().len() >= MOST_QUEUED {
-            return Failure::Refused.err(format!(
-                "{MOST_QUEUED} texts are already waiting to be typed"
-            ));
-        }
-        let (at, automatic) = (Time::now(), self.caller == Caller::Automatic);
-        let queued = Queued {
-            session: session.id.clone(),
-            text: text.clone(),
-            at,
-            automatic,
-        };
-        self.queue().put(
-            format!("{}-{}-{}", session.id, at.0, random_hex(2)?),
-            &queued,
-        )?;
-        self.store.nudge();
-        Ok(())
-    }
-
-    pub(super) fn has_queued(&self, session: &Session) -> bool {
-        self.queue()
-            .keys()
-            .iter()
-            .any(|key| key.starts_with(&session.id.0))
-    }
-
-    /// The sessions for which text is waiting.
-    pub fn queued_sessions(&self) -> Vec<SessionId> {
-        let mut ids: Vec<SessionId> = self
-            .queue()
-            .keys()
-            .iter()
-            .filter_map(|key| key.split('-').next())
-            .map(|id| SessionId(id.into()))
-            .collect();
-        ids.dedup();
-        ids
-    }
-
-    /// Types a session's oldest queued text if it is ready. Text that cannot be typed goes back to the owner.
-    pub fn send_queued(&self, id: &SessionId) {
-        let Some(key) = self
-            .queue()
-            .keys()
-            .into_iter()
-            .find(|key| key.starts_with(&id.0))
-        else {
-            return;
-        };
-        let (queued, session) = (self.queue().get(&key), self.store.session(id));
-        let is_ready = |session: &Session| match session.state {
-            // A screen that the rules cannot read is left to `send` to judge, never to the classifier.
-            state if state == State::Unknown || session.guess.is_some() => {
-                session.since.elapsed() > Duration::from_secs(3)
-            }
-            state => matches!(state, State::Idle | State::Done | State::Error),
-        };
-        let expired = queued
-            .as_ref()
-            .is_none_or(|queued| queued.at.elapsed() > QUEUED_FOR);
-        // It is taken off the queue first: after a crash it may be lost, but is never typed twice.
-        if (!expired && session.as_ref().is_some_and(|session| !is_ready(session)))
-            || !self.queue().remove(&key)
+pub fn send(local: &Local, aim: &Aim, sending: &Sending) -> Result<Sent> {
+    let deadline = local.deadline(sending.patience);
+    let typed = sending
+        .text
+        .as_ref()
+        .map(|text| send_text(local, aim, text, &deadline))
+        .transpose()?;
+    let (keys, typed) = match (&sending.keys, typed) {
+        (None, None) => return Failure::Usage.err("give text or keys"),
+        (Some(keys), None) => return press(local, aim, keys, &deadline),
+        (Some(keys), Some(typed))
+            if matches!(typed.delivery, Delivery::Typed | Delivery::Submitted) =>
         {
-            return;
+            (keys, typed)
         }
-        let Some(queued) = queued else { return };
-        let sent = match &session {
-            Some(session) if queued.automatic => {
-                return self.nudge_on(session, &queued.text.text, "it asked whether to go on");
-            }
-            Some(session) if !expired => self.send(session, &queued.text),
-            _ => Failure::NotFound.err("the session ended, or was never free"),
-        };
-        if let (Err(error), Some(session)) = (sent, self.store.session_or_ended(id)) {
-            self.announce(
-                &session,
-                News::Error(format!(
-                    "Your text was not sent: {error}\n\n{}",
-                    queued.text.text
-                )),
-            );
+        (_, Some(sent)) => return Ok(sent),
+    };
+    // The text has gone, so a failure of the keys is no longer a plain refusal.
+    let pressed = press(local, &Aim::at(&aim.session), keys, &deadline)
+        .unwrap_or_else(|error| Sent::refused(Why::Error(error)));
+    Ok(match (pressed.delivery, &typed.delivery) {
+        (Delivery::Typed, _) => typed,
+        (Delivery::Refused(refusal), Delivery::Typed) => Sent::new(Delivery::Refused(Refusal {
+            left: Left::InTheBox,
+            ..refusal
+        })),
+        (Delivery::Refused(refusal), _) => Sent {
+            note: Some(format!("the keys were not pressed: {}", refusal.why)),
+            ..typed
+        },
+        (doubt, _) => Sent::new(doubt),
+    })
+}
+
+pub fn send_text(local: &Local, aim: &Aim, text: &Text, deadline: &Deadline) -> Result<Sent> {
+    let session = local.living(&aim.session)?;
+    let mut intent = queue::intent(local, &session, &aim.expects, text)?;
+    let may_defer =
+        session.is_agent() && local.caller != Caller::Automatic && local.store.has_poller();
+    if !await_queue(local, &session, may_defer, deadline)? {
+        if let Some(line) = Typing::shell_line(&intent.act.text)
+            && let Err(held) = act::judge(line, &session.cwd, intent.act.consent)
+            && !release_for_client(local, &session, &mut intent.act, &held)?
+        {
+            return Ok(Sent::refused(held));
         }
+        return queue::defer(
+            local,
+            &session,
+            intent,
+            "it will be typed after the text that is already waiting",
+        );
     }
+    let starting = deadline.at_most(TO_START);
+    let sent = deadline.until(|| {
+        let session = local.living(&aim.session)?;
+        let sent = queue::attempt(local, &session, &intent, None);
+        let Delivery::Refused(Refusal {
+            why,
+            left: Left::Nothing,
+            ..
+        }) = &sent.delivery
+        else {
+            return Ok(Some(sent));
+        };
+        match why {
+            Why::Busy if may_defer => queue::defer(
+                local,
+                &session,
+                intent.clone(),
+                "it will be typed when the agent is idle",
+            )
+            .map(Some),
+            Why::Busy => Ok(None),
+            Why::NoInputBox if !starting.is_over() || deadline.is_over() => Ok(None),
+            Why::Held { .. } if release_for_client(local, &session, &mut intent.act, why)? => {
+                Ok(Some(queue::attempt(local, &session, &intent, None)))
+            }
+            _ => Ok(Some(sent)),
+        }
+    })?;
+    let sent = sent.ok_or_else(|| {
+        Failure::TimedOut.because(format!(
+            "{} was not ready in time; nothing was typed",
+            session.label()
+        ))
+    })?;
+    if !matches!(sent.delivery, Delivery::Refused(_)) {
+        let _ = target::note_use(local, &session);
+    }
+    Ok(sent)
+}
+
+pub fn run_command(local: &Local, aim: &Aim, run: &Run) -> Result<Ran> {
+    let session = local.living(&aim.session)?;
+    let mut run = Run {
+        text: queue::intent(local, &session, &aim.expects, &run.text)?.act,
+        ..*run
+    };
+    await_queue(local, &session, false, &local.deadline(run.patience))?;
+    let mut ran = run::run(local, aim, &run, None, &|_| {})?;
+    if let Delivery::Refused(refusal) = &ran.sent.delivery
+        && release_for_client(local, &session, &mut run.text, &refusal.why)?
+    {
+        ran = run::run(local, aim, &run, None, &|_| {})?;
+    }
+    if ran.output.is_some() {
+        let _ = target::note_use(local, &session);
+    }
+    Ok(ran)
+}
+
+/// Puts a client's held command to the owner, and adds their consent if they give it.
+fn release_for_client(
+    local: &Local,
+    session: &Session,
+    text: &mut Text,
+    why: &Why,
+) -> Result<bool> {
+    let Why::Held { reason, command } = why else {
+        return Ok(false);
+    };
+    let is_released =
+        !text.consent.held && ask::owner_releases(local, Some(session), &text.text, reason)?;
+    if is_released {
+        text.consent = Consent {
+            held: true,
+            subject: Some(*command),
+            ..text.consent
+        };
+    }
+    Ok(is_released)
+}
+
+/// Waits for the texts that were sent earlier. False if the caller is to join the queue instead.
+fn await_queue(
+    local: &Local,
+    session: &Session,
+    may_defer: bool,
+    deadline: &Deadline,
+) -> Result<bool> {
+    let has_poller = local.store.has_poller();
+    // Only ac-poll can return the output of the chat's commands, so without it they hold nothing up.
+    if !has_poller && !session.is_agent() {
+        return Ok(true);
+    }
+    let patience = if may_defer {
+        deadline.at_most(FOR_QUEUE)
+    } else {
+        deadline.clone()
+    };
+    let is_clear = patience.until(|| {
+        if !has_poller && local.store.queue(&session.id).head().is_some() {
+            queue::drain(local, &session.id)?;
+        }
+        Ok(match local.store.queue(&session.id).head() {
+            None => Some(true),
+            Some(head) => (may_defer && head.stage == Stage::Deferred).then_some(false),
+        })
+    })?;
+    match is_clear {
+        Some(is_clear) => Ok(is_clear),
+        None if may_defer => Ok(false),
+        None => Failure::TimedOut.err(format!(
+            "earlier text is still waiting for {}; nothing was typed",
+            session.label()
+        )),
+    }
+}
+
+fn press(local: &Local, aim: &Aim, keys: &Keys, deadline: &Deadline) -> Result<Sent> {
+    if keys.keys.is_empty() || keys.keys.len() > MOST_KEYS {
+        return Failure::Usage.err(format!("name between 1 and {MOST_KEYS} keys"));
+    }
+    // A client's key is not put to the owner: the screen could be another by the time that they agree.
+    let consent = Consent {
+        held: keys.consent.held && local.caller.is_owner(),
+        ..keys.consent
+    };
+    let session = local.living(&aim.session)?;
+    let pressed = urgently(
+        local,
+        &session,
+        &aim.expects,
+        Keys {
+            consent,
+            ..keys.clone()
+        },
+        deadline,
+    )?;
+    match &pressed {
+        Ok(()) => {
+            local.log(Some(&session), format!("pressed {} keys", keys.keys.len()));
+            let _ = target::note_use(local, &session);
+        }
+        Err(Miss::Refused(Refusal {
+            why: Why::Held { .. },
+            ..
+        })) => ask::log_hold(local, Some(&session), false),
+        Err(_) => {}
+    }
+    Ok(pressed.map_or_else(Sent::new, |()| Sent::new(Delivery::Typed)))
+}
+
+pub fn stop(local: &Local, aim: &Aim) -> Result<Stopped> {
+    let session = local.living(&aim.session)?;
+    let stopped = urgently(
+        local,
+        &session,
+        &aim.expects,
+        Stop,
+        &local.deadline(Duration::MAX),
+    )?;
+    if stopped.is_ok() {
+        local.log(Some(&session), "pressed the keys to stop it");
+    }
+    Ok(stopped.unwrap_or_else(Stopped::Missed))
+}
+
+/// Performs an action ahead of the queue.
+pub fn urgently<A: Act>(
+    local: &Local,
+    session: &Session,
+    expects: &Expect,
+    act: A,
+    deadline: &Deadline,
+) -> Result<std::result::Result<A::Done, Miss>> {
+    let is_only_text_ahead = || {
+        let queue = local.store.queue(&session.id);
+        queue.at(Stage::Fresh).count() == 1
+            && queue.head().is_some_and(|head| head.stage == Stage::Fresh)
+    };
+    deadline
+        .at_most(FOR_EARLIER_TEXT)
+        .until_true(|| !is_only_text_ahead());
+    let mut pane = LockedPane::lock(local, session, Priority::Urgent, deadline)?;
+    let intent = Intent {
+        by: local.caller.clone(),
+        aim: Aim::new(&session.id, expects.clone()),
+        act,
+    };
+    Ok(act::perform(&mut pane, &intent))
 }

@@ -2,91 +2,106 @@
 
 use std::time::Duration;
 
-use regex::Regex;
+use regex::RegexBuilder;
 
-use super::Control;
-use crate::model::{Activity, Failure, Result, Session, State, Time};
+use super::focus::Focus;
+use super::local::Local;
+use super::views::{Until, Waited};
+use super::{look, observe, queue};
+use crate::model::{Failure, Result, Session, SessionId, State, Time};
+use crate::terminal::{Depth, Tty};
 
-/// With no hook to say that a turn is over, a session must stay at rest this long.
-const AT_REST: Duration = Duration::from_millis(1500);
+/// A shell looks at rest just after a send too, before the command has started.
 const SHELL_AT_REST: Duration = Duration::from_millis(150);
+/// A program that takes single keys is waiting for one once it has been quiet for this long.
+const PROGRAM_AT_REST: Duration = Duration::from_millis(1500);
 
-#[derive(Clone, Copy)]
-pub enum Until<'a> {
-    TurnEnds,
-    Shows(&'a Regex),
-}
-
-impl Control {
-    /// The session as it then is, and the text that matched.
-    pub fn wait(
-        &self,
-        session: &Session,
-        until: Until,
-        patience: Duration,
-    ) -> Result<(Session, Option<String>)> {
-        let mut busy_at = None;
-        let reached = self.retry(patience, || match until {
-            Until::Shows(pattern) => {
-                let look = self.look(
-                    session,
-                    crate::terminal::Depth::Lines(self.config.terminal.run_result_lines),
+pub fn wait(local: &Local, id: &SessionId, until: &Until, patience: Duration) -> Result<Waited> {
+    let deadline = local.deadline(patience);
+    let reached = match until {
+        Until::Shows(pattern) => {
+            let pattern = RegexBuilder::new(pattern).multi_line(true).build();
+            let pattern = pattern.map_err(|error| Failure::Usage.because(error.to_string()))?;
+            deadline.until(|| {
+                let is_behind = local.store.queue(id).head().is_some();
+                let capture = look::capture(
+                    local,
+                    id,
+                    Depth::Lines(local.config.terminal.run_result_lines),
                 )?;
-                let found = pattern
-                    .find(&look.screen.text())
+                let text = capture.screen.text();
+                let since_echo = capture
+                    .session
+                    .inputs
+                    .echo
+                    .map_or(&text[..], |echo| echo.after(&text));
+                let matched = pattern
+                    .find(since_echo)
+                    .filter(|_| !is_behind)
                     .map(|found| found.as_str().to_owned());
-                Ok(found.map(|found| (look.session, Some(found))))
-            }
-            Until::TurnEnds => {
-                let session = self.observe_one(session)?.session;
-                self.may(super::Right::Read, Some(&session))?;
-                let busy = session.state.is_busy() || session.state == State::Unknown;
-                if (busy && !self.awaits_input(&session))
-                    || (!session.state.is_dialog() && self.has_queued(&session))
-                {
-                    busy_at = Some(Time::now());
-                    return Ok(None);
-                }
-                Ok(is_over(&session, busy_at).then_some((session, None)))
-            }
-        })?;
-        reached.ok_or_else(|| {
-            Failure::TimedOut.because(format!("timed out waiting for {}", session.label()))
-        })
-    }
-
-    /// Whether nothing will happen in the session until it is given something.
-    pub fn awaits_input(&self, session: &Session) -> bool {
-        use super::keyboard::Keyboard;
-        let Some(pane) = session.pane.as_ref().filter(|_| session.agent.is_none()) else {
-            return !session.state.is_busy() && session.state != State::Unknown;
-        };
-        match Keyboard::now(session, pane) {
-            Keyboard::Command(_) => crate::terminal::Tty(&pane.tty).has_reader() == Some(true),
-            Keyboard::Prompt { .. } | Keyboard::Password => true,
-            Keyboard::Program(_) | Keyboard::Tunnel(_) => {
-                crate::terminal::Tty(&pane.tty).is_quiet_since(Time::now() - AT_REST)
-            }
-            Keyboard::Unknown => false,
+                Ok(matched.is_some().then_some(Waited {
+                    session: capture.session,
+                    matched,
+                }))
+            })?
         }
-    }
+        Until::TurnEnds => {
+            let mut busy_at = None;
+            deadline.until(|| {
+                let session = end_of_turn(local, id, &mut busy_at)?;
+                Ok(session.map(|session| Waited {
+                    session,
+                    matched: None,
+                }))
+            })?
+        }
+    };
+    reached.ok_or_else(|| {
+        let label = local
+            .store
+            .session_or_ended(id)
+            .map(|session| session.label())
+            .unwrap_or_default();
+        Failure::TimedOut.because(format!("timed out waiting for {label}"))
+    })
 }
 
-/// A session looks at rest just after a send too, before it has started.
-fn is_over(session: &Session, busy_at: Option<Time>) -> bool {
-    let rest = if session.agent.is_some() {
-        AT_REST
-    } else {
-        SHELL_AT_REST
+/// `busy_at` is when a shell was last seen running something.
+fn end_of_turn(
+    local: &Local,
+    id: &SessionId,
+    busy_at: &mut Option<Time>,
+) -> Result<Option<Session>> {
+    // Asked first: a text that leaves the queue after this has started its turn by the look.
+    let has_queued = local.store.queue(id).head().is_some();
+    let session = observe::one(local, id)?.session;
+    if session.is_agent() {
+        if has_queued && !local.store.has_poller() {
+            queue::drain(local, &session.id)?;
+        }
+        let is_over =
+            session.state().is_dialog() || (!has_queued && session.turn.is_over(Time::now()));
+        return Ok(is_over.then_some(session));
+    }
+    if !awaits_input(&session) || (has_queued && local.store.has_poller()) {
+        *busy_at = Some(Time::now());
+    }
+    let has_rested = (*busy_at)
+        .max(session.shell.sent)
+        .is_none_or(|at| !at.is_within(SHELL_AT_REST));
+    Ok(has_rested.then_some(session))
+}
+
+pub fn awaits_input(session: &Session) -> bool {
+    let Some(pane) = session.pane.as_ref().filter(|_| !session.is_agent()) else {
+        return !session.state().is_busy() && session.state() != State::Unknown;
     };
-    let reported = session.heard.is_some_and(|heard| {
-        // A prompt that was queued starts its own turn just after this one.
-        heard.activity != Activity::Working
-            && session.sent.is_none_or(|sent| heard.at > sent)
-            && !heard.at.is_within(SHELL_AT_REST * 2)
-    });
-    let rested = busy_at
-        .max(session.sent)
-        .is_none_or(|at| !at.is_within(rest));
-    session.state.is_dialog() || reported || rested
+    match Focus::now(session) {
+        Focus::Command { is_reading, .. } => is_reading == Some(true),
+        Focus::Prompt { .. } | Focus::Password => true,
+        Focus::Program(_) | Focus::Tunnel(_) => {
+            Tty(&pane.tty).is_quiet_since(Time::now() - PROGRAM_AT_REST)
+        }
+        Focus::Unknown => false,
+    }
 }

@@ -2,9 +2,9 @@
 
 use super::args::{Args, listed, program_name};
 use super::catastrophic;
-use super::expand::UNKNOWN;
-use super::is_secret;
+use super::markers::UNKNOWN;
 use super::paths::{Site, is_temporary, means_everything};
+use super::secrets::is_secret;
 
 const POWER: &str = "This shuts down or restarts the machine.";
 const CLOUD: &str = "This changes or destroys live infrastructure.";

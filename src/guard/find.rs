@@ -1,8 +1,8 @@
 //! Works out what `find` and `fd` select, and judges what they do with it.
 
 use super::args::{Args, listed};
-use super::expand::{UNKNOWN, unquote_stars};
-use super::walk::Walker;
+use super::markers::{UNKNOWN, unquote_stars};
+use super::walker::Walker;
 
 const NAME_TESTS: &str = "-name -iname -path -ipath -wholename -regex -iregex -lname";
 const OTHER_NARROWING_TESTS: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -empty -perm -inum \

@@ -1,9 +1,10 @@
 //! Sees through the programs that run another command: wrappers, shells, `ssh`, `xargs` and one-line programs.
 
 use super::args::{Args, listed};
-use super::expand::{FILE_HOLDING, UNSEEN, unknown};
-use super::walk::Walker;
-use super::{Grade, catastrophic};
+use super::catastrophic;
+use super::markers::{FILE_HOLDING, UNSEEN, unknown};
+use super::walker::Walker;
+use crate::model::Grade;
 
 const SHELLS: &str = "sh bash zsh dash ksh mksh ash fish csh tcsh source .";
 const PROJECT_RUNNERS: &str =

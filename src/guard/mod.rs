@@ -5,14 +5,18 @@
 //! accidents and is no sandbox: a script on disk or a program's own code can do anything unseen.
 
 mod args;
+mod builtins;
 mod catastrophic;
 mod dangerous;
 mod expand;
 mod find;
 mod grammar;
+mod history;
 mod launch;
+mod markers;
 mod output;
 mod paths;
+mod place;
 mod safe;
 mod scan;
 mod scope;
@@ -21,84 +25,19 @@ mod secrets;
 mod tests;
 mod tokens;
 mod walk;
+mod walker;
 
-use std::path::{Path, PathBuf};
-use std::{env, fmt};
-
-use serde::{Deserialize, Serialize};
-
+pub use history::recalls_history;
+pub use place::Place;
 pub use secrets::is_secret;
+
+use crate::model::{Grade, Verdict};
 
 const MAX_LINE_BYTES: usize = 256 * 1024;
 
-/// How much harm a line can do, least first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Grade {
-    /// Known to only read.
-    Safe,
-    /// May change something, or is not known.
-    Caution,
-    /// Can lose work or disturb other people.
-    Dangerous,
-    /// Wrecks the machine or a home directory, or could not be judged.
-    Catastrophic,
-}
-
-impl fmt::Display for Grade {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Safe => "safe",
-            Self::Caution => "caution",
-            Self::Dangerous => "dangerous",
-            Self::Catastrophic => "catastrophic",
-        })
-    }
-}
-
-/// The worst thing that a line does.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Verdict {
-    pub grade: Grade,
-    /// One plain sentence for someone glancing at a phone.
-    pub reason: String,
-    /// Every word that could name a file, made absolute and sorted. Globs stay as written, and a part that depends on
-    /// an unknown variable is U+FFFD.
-    #[serde(skip)]
-    pub paths: Vec<PathBuf>,
-}
-
-/// Where a line would run, and as whom.
-#[derive(Debug, Clone)]
-pub struct Place {
-    pub cwd: PathBuf,
-    pub home: PathBuf,
-    pub user: String,
-}
-
-impl Place {
-    /// The current user, in `cwd`.
-    pub fn at(cwd: &Path) -> Place {
-        let variable = |name| env::var(name).ok().filter(|value| !value.is_empty());
-        // Without HOME, `~` must still stand for a directory that is protected.
-        let home = PathBuf::from(variable("HOME").unwrap_or_else(|| "/root".into()));
-        let user = variable("USER").unwrap_or_else(|| {
-            home.file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into()
-        });
-        Place {
-            cwd: cwd.to_path_buf(),
-            home,
-            user,
-        }
-    }
-}
-
 /// Grades `line`, which may be several lines, or not shell at all.
 pub fn judge(line: &str, place: &Place) -> Verdict {
-    let mut walker = walk::Walker::new(place);
+    let mut walker = walker::Walker::new(place);
     if line.len() > MAX_LINE_BYTES {
         walker.raise(
             Grade::Catastrophic,
@@ -109,7 +48,7 @@ pub fn judge(line: &str, place: &Place) -> Verdict {
     }
     if line
         .chars()
-        .any(|c| c.is_control() && !matches!(c, '\n' | '\t') || expand::is_marker(c))
+        .any(|c| c.is_control() && !matches!(c, '\n' | '\t') || markers::is_marker(c))
     {
         walker.raise(
             Grade::Caution,
@@ -117,4 +56,23 @@ pub fn judge(line: &str, place: &Place) -> Verdict {
         );
     }
     walker.finish()
+}
+
+/// The pieces of a line between its quotes. A script in an argument can name a file this way.
+pub fn quoted_parts(line: &str) -> impl Iterator<Item = &str> {
+    line.split(['\'', '"'])
+}
+
+/// The words of every command in a line, and of the scripts in its arguments, without their quotes.
+pub fn words(line: &str) -> Vec<String> {
+    let unquoted =
+        |word: &str| shlex::split(word).map_or_else(|| word.to_owned(), |parts| parts.concat());
+    let words = tokens::words(line).into_iter().map(unquoted);
+    words
+        .flat_map(|word| {
+            word.split_whitespace()
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
+        })
+        .collect()
 }

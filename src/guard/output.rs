@@ -1,7 +1,7 @@
 //! Predicts what the few predictable commands print, for when a pipe or a substitution carries it somewhere.
 
 use super::args::{Args, listed};
-use super::expand::{UNKNOWN, UNSEEN, unescape, unknown};
+use super::markers::{UNKNOWN, UNSEEN, unescape, unknown};
 use super::paths::Site;
 
 pub fn of(program: &str, words: &[String], input: &str, site: Site) -> String {

@@ -2,9 +2,9 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::Place;
 use super::args::listed;
-use super::expand::{FILE_HOLDING, UNKNOWN};
+use super::markers::{FILE_HOLDING, UNKNOWN};
+use super::place::Place;
 
 const MAX_PATH_BYTES: usize = 4096;
 

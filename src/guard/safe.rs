@@ -1,7 +1,7 @@
 //! The allow-list: commands and options that can neither write, nor run something else, nor print the environment.
 
 use super::args::listed;
-use super::expand::unquote_stars;
+use super::markers::unquote_stars;
 
 /// No option of these does any of that, in GNU or BSD.
 const HARMLESS: &str = "ls cat head tail wc pwd echo true false cd whoami id groups uname uptime nproc free df du stat \

@@ -1,7 +1,9 @@
 //! Splits any text into shell words and operators. It never fails: a quote that is not closed is an ordinary character.
 
 /// Substitutions nested deeper swallow the rest of the text. The walker gives up before it gets that far.
-const MAX_NESTING: usize = super::walk::MAX_DEPTH + 8;
+const MAX_NESTING: usize = MAX_DEPTH + 8;
+/// How far substitutions, wrappers and shells may nest.
+pub const MAX_DEPTH: usize = 32;
 
 /// Longest first, so that the first match is the right one.
 const OPERATORS: [&str; 22] = [

@@ -1,121 +1,20 @@
 //! Follows the steps of a script, tracking its directory and variables, and remembers the worst thing it does.
 
-use std::collections::BTreeSet;
 use std::mem::take;
-use std::path::PathBuf;
 
 use super::args::program_name;
-use super::expand::{Context, FILE_HOLDING, UNSEEN, unknown, unquote_stars};
-use super::paths::{self, Site};
+use super::expand::Context;
+use super::markers::{FILE_HOLDING, UNSEEN, unknown, unquote_stars};
 use super::scan::{Command, Redirection, Step, scan};
-use super::scope::Scope;
 use super::tokens::{self, name_length};
-use super::{Grade, Place, Verdict, catastrophic, dangerous, grammar, is_secret, output, safe};
+use super::walker::Walker;
+use super::{catastrophic, dangerous, grammar, output, paths, safe};
+use crate::model::Grade;
 
-/// How far substitutions, wrappers and shells may nest.
-pub const MAX_DEPTH: usize = 32;
 /// Generous, because prose leaves parentheses open.
 const MAX_OPEN_SUBSHELLS: usize = 200;
-/// Work allowed for one line, in units of about one byte copied. Braces, variables and `eval` can all multiply text.
-const BUDGET: usize = 24 << 20;
 
-pub struct Walker<'a> {
-    pub place: &'a Place,
-    pub scope: Scope,
-    grade: Grade,
-    reason: String,
-    paths: BTreeSet<PathBuf>,
-    depth: usize,
-    budget: usize,
-}
-
-impl<'a> Walker<'a> {
-    pub fn new(place: &'a Place) -> Self {
-        let scope = Scope::new(place);
-        let reason = "This only reads; it changes nothing.".into();
-        Self {
-            place,
-            scope,
-            grade: Grade::Safe,
-            reason,
-            paths: BTreeSet::new(),
-            depth: 0,
-            budget: BUDGET,
-        }
-    }
-
-    pub fn finish(mut self) -> Verdict {
-        if self.grade == Grade::Safe && self.paths.iter().any(|path| is_secret(path)) {
-            self.raise(Grade::Caution, "This reads a file that may hold secrets.");
-        }
-        Verdict {
-            grade: self.grade,
-            reason: self.reason,
-            paths: self.paths.into_iter().collect(),
-        }
-    }
-
-    /// The first reason given for the worst grade is the one that stays.
-    pub fn raise(&mut self, grade: Grade, reason: &str) {
-        if grade > self.grade {
-            (self.grade, self.reason) = (grade, reason.into());
-        }
-    }
-
-    /// Whether there is still budget for this much work.
-    pub fn spend(&mut self, work: usize) -> bool {
-        self.budget = self.budget.saturating_sub(work);
-        if self.budget == 0 {
-            self.raise(
-                Grade::Catastrophic,
-                "This is too complex to check, so it could do anything.",
-            );
-        }
-        self.budget > 0
-    }
-
-    pub fn deeper<T: Default>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        if self.depth == MAX_DEPTH {
-            self.give_up_on_depth();
-        }
-        if self.budget == 0 {
-            return T::default();
-        }
-        self.depth += 1;
-        let result = work(self);
-        self.depth -= 1;
-        result
-    }
-
-    fn give_up_on_depth(&mut self) {
-        self.raise(
-            Grade::Catastrophic,
-            "This is nested too deeply to check, so it could do anything.",
-        );
-        self.budget = 0;
-    }
-
-    pub fn in_subshell(&mut self, work: impl FnOnce(&mut Self) -> String) -> String {
-        let Some(outer) = self.copy_of_scope() else {
-            return unknown();
-        };
-        let printed = work(self);
-        self.scope = outer;
-        printed
-    }
-
-    fn copy_of_scope(&mut self) -> Option<Scope> {
-        self.spend(self.scope.cost_of_copy())
-            .then(|| self.scope.clone())
-    }
-
-    pub fn site(&self) -> Site<'_> {
-        Site {
-            cwd: &self.scope.cwd,
-            place: self.place,
-        }
-    }
-
+impl Walker<'_> {
     /// Judges shell text and returns what it prints.
     pub fn script(&mut self, text: &str) -> String {
         if !self.spend(text.len() * 24 + 512) {
@@ -156,10 +55,11 @@ impl<'a> Walker<'a> {
                 Step::Run(command) => printed = self.command(command, take(&mut input)),
                 Step::Pipe => input = take(&mut printed),
                 Step::EnterSubshell => outer_scopes.extend(self.copy_of_scope()),
-                Step::LeaveSubshell => outer_scopes
-                    .pop()
-                    .into_iter()
-                    .for_each(|outer| self.scope = outer),
+                Step::LeaveSubshell => {
+                    if let Some(outer) = outer_scopes.pop() {
+                        self.scope = outer;
+                    }
+                }
                 Step::Loop { variable, values } => {
                     let values = self.expand_words(values);
                     self.scope.set(variable, values);

@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use super::doctor::{Check, check};
-use crate::control::{Consent, Control, Ending, NewTab, Run, Text, Until};
-use crate::model::{Failure, Key, Result, Session};
+use crate::control::{Extent, Machine, NewTab, Run, Sending, Until};
+use crate::model::{Aim, Consent, Ending, Failure, Key, Keys, Result, Session, Text};
 
-pub fn try_terminal(control: &Control) -> Vec<Check> {
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub fn try_terminal(machine: &dyn Machine) -> Vec<Check> {
     let mut checks = Vec::new();
     let mut step = |name: &str, result: Result<String>| {
         checks.push(check(
@@ -16,9 +18,9 @@ pub fn try_terminal(control: &Control) -> Vec<Check> {
         ));
     };
     let scratch = std::env::temp_dir();
-    let session = match control.open(&NewTab {
-        place: scratch.to_str(),
-        name: Some("doctor"),
+    let session = match machine.open(&NewTab {
+        place: scratch.to_str().map(Into::into),
+        name: Some("doctor".into()),
         ..NewTab::default()
     }) {
         Ok(opened) => opened.session,
@@ -42,20 +44,22 @@ pub fn try_terminal(control: &Control) -> Vec<Check> {
         )),
     );
     let run = |session: &Session, line: &str, ending: Ending, expected: &str| {
-        let ran = control.run(
-            session,
-            &Run {
-                text: &Text::prose(line),
-                patience: Duration::from_secs(10),
-                lines: None,
-                status: false,
-                still_running: &|| {},
-            },
-        )?;
-        if ran.ending == ending && ran.output.trim_end() == expected {
-            Ok(format!("`{line}`"))
-        } else {
-            Failure::Failed.err(format!("`{line}` gave {:?} ({:?})", ran.output, ran.ending))
+        let run = Run {
+            text: Text::prose(line),
+            patience: PATIENCE,
+            wants_status: false,
+        };
+        let ran = machine.run(&Aim::at(&session.id), &run)?;
+        let sent = ran.sent.unless_refused()?;
+        match ran.output {
+            Some(output) if output.ending == ending && output.text.trim_end() == expected => {
+                Ok(format!("`{line}`"))
+            }
+            Some(output) => Failure::Failed.err(format!(
+                "`{line}` gave {:?} ({:?})",
+                output.text, output.ending
+            )),
+            None => Failure::Failed.err(format!("`{line}`: {}", sent.notes().join("; "))),
         }
     };
     step(
@@ -89,16 +93,23 @@ pub fn try_terminal(control: &Control) -> Vec<Check> {
             "name?",
         ),
     );
-    let interrupted = control
-        .press(&session, &[Key::Ctrl('c')], Consent::default())
-        .and_then(|_| control.wait(&session, Until::TurnEnds, Duration::from_secs(5)));
+    let interrupted = machine
+        .send(
+            &Aim::at(&session.id),
+            &Sending {
+                text: None,
+                keys: Some(Keys::new(vec![Key::Ctrl('c')], Consent::default())),
+                patience: PATIENCE,
+            },
+        )
+        .and_then(|_| machine.wait(&session.id, &Until::TurnEnds, &PATIENCE));
     step(
         "keys",
         interrupted.and_then(|_| run(&session, "echo back", Ending::Finished, "back")),
     );
-    let split = control
+    let split = machine
         .open(&NewTab {
-            beside: Some(&session),
+            beside: Some(session.id.clone()),
             ..NewTab::default()
         })
         .map(|opened| opened.session);
@@ -106,17 +117,21 @@ pub fn try_terminal(control: &Control) -> Vec<Check> {
         "split",
         split
             .and_then(|beside| {
-                run(&beside, "echo beside", Ending::Finished, "beside").and(control.close(&beside))
+                run(&beside, "echo beside", Ending::Finished, "beside")
+                    .and(machine.close(&Aim::at(&beside.id)))
             })
             .map(|()| "opened and closed".into()),
     );
     let is_gone = |()| {
-        if control.screen(&session, None).is_err() {
+        if machine.screen(&session.id, &Extent::Peek).is_err() {
             Ok("it has gone".into())
         } else {
             Failure::Failed.err("it is still there")
         }
     };
-    step("close", control.close(&session).and_then(is_gone));
+    step(
+        "close",
+        machine.close(&Aim::at(&session.id)).and_then(is_gone),
+    );
     checks
 }

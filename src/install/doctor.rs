@@ -8,12 +8,12 @@ use std::{fmt, fs};
 use serde::Serialize;
 
 use super::hooks::{self, Standing};
-use super::on_path;
+use super::installer::{Installer, on_path};
 use super::service::{self, Manager};
-use crate::config::Config;
-use crate::control::Control;
-use crate::model::{span, text};
-use crate::state::{Health, Link};
+use crate::config::{Config, tilde};
+use crate::model::{Fault, Health, Link, span, text};
+
+const RUN_SETUP: &str = "stop ac-poll and run `ac-poll setup`";
 
 #[derive(Debug, Serialize)]
 pub struct Check {
@@ -48,14 +48,15 @@ pub(super) fn check(name: &str, found: Result<String, String>, fix: &str) -> Che
     }
 }
 
-pub fn examine(control: &Control) -> Vec<Check> {
-    let settings = Config::load(&control.paths.config).map(|_| text::tilde(&control.paths.config));
+pub fn examine(installer: &Installer) -> Vec<Check> {
+    let settings = Config::load(&installer.paths.config).map(|_| tilde(&installer.paths.config));
     let mut checks = vec![check(
         "settings",
         settings.map_err(|error| error.message),
         "correct that line",
     )];
-    let poller = control.store.poller();
+    let config = installer.machine.settings();
+    let poller = installer.machine.standing().poller;
     let running = poller
         .as_ref()
         .map(|health| format!("running, pid {}", health.pid))
@@ -68,14 +69,14 @@ pub fn examine(control: &Control) -> Vec<Check> {
     checks.extend(
         poller
             .iter()
-            .flat_map(|health| as_poller_sees_it(control, health)),
+            .flat_map(|health| as_poller_sees_it(installer, health)),
     );
 
-    for agent in hooks::present(control) {
-        let found = hooks::standing(control, agent)
+    for agent in hooks::present(installer) {
+        let found = hooks::standing(installer, agent)
             .map_err(|error| error.message)
             .and_then(|(standing, file)| {
-                let detail = format!("{standing}, in {}", text::tilde(&file));
+                let detail = format!("{standing}, in {}", tilde(&file));
                 if standing == Standing::Installed {
                     Ok(detail)
                 } else {
@@ -89,7 +90,7 @@ pub fn examine(control: &Control) -> Vec<Check> {
         ));
     }
     let exposed =
-        exposed(control.store.root(), 0o077).or_else(|| exposed(&control.paths.config, 0o022));
+        exposed(&installer.paths.state, 0o077).or_else(|| exposed(&installer.paths.config, 0o022));
     let fix = exposed
         .as_ref()
         .map(|path| format!("chmod -R go= {}", text::quoted(&path.to_string_lossy())))
@@ -97,7 +98,7 @@ pub fn examine(control: &Control) -> Vec<Check> {
     checks.push(check(
         "file modes",
         exposed.map_or(Ok("private".into()), |path| {
-            Err(format!("others can reach {}", text::tilde(&path)))
+            Err(format!("others can reach {}", tilde(&path)))
         }),
         &fix,
     ));
@@ -120,14 +121,13 @@ pub fn examine(control: &Control) -> Vec<Check> {
             "run `loginctl enable-linger`",
         ));
     }
-    let first_anchor = control
-        .config
+    let first_anchor = config
         .anchors
         .schedule
         .iter()
         .map(|clock| clock.0)
         .min()
-        .filter(|_| control.config.anchors.enabled);
+        .filter(|_| config.anchors.enabled);
     if let (Some(first), Ok(wakes)) = (first_anchor, service::ask("pmset", &["-g", "sched"])) {
         let wake = first
             .wrapping_sub(Duration::from_secs(60))
@@ -145,33 +145,40 @@ pub fn examine(control: &Control) -> Vec<Check> {
     checks
 }
 
-fn as_poller_sees_it(control: &Control, health: &Health) -> Vec<Check> {
+fn as_poller_sees_it(installer: &Installer, health: &Health) -> Vec<Check> {
     let last = health
         .last_good_poll
         .map_or("no good poll yet".into(), |at| {
             format!("last good poll {} ago", span(at.elapsed()))
         });
-    let source = health.token_source.as_deref().unwrap_or("nowhere");
+    let config = installer.machine.settings();
+    let source = health
+        .token_source
+        .map_or("nowhere".into(), |source| source.to_string());
     let link = match &health.link {
-        Link::Local if control.config.telegram.allowed_chat_ids.is_empty() => Ok("not used".into()),
+        Link::Local if config.telegram.allowed_chat_ids.is_empty() => Ok("not used".into()),
         Link::Local => Err("there is no bot token".into()),
-        Link::Online if control.config.telegram.allowed_chat_ids.is_empty() => {
+        Link::Online if config.telegram.allowed_chat_ids.is_empty() => {
             Err("no chat is paired".into())
         }
-        Link::Online if control.store.is_in_touch() => Ok(format!("{last}; token from {source}")),
+        Link::Online if installer.machine.standing().is_in_touch => {
+            Ok(format!("{last}; token from {source}"))
+        }
         Link::Online | Link::Connecting => Err(last),
         Link::Failing(why) => Err(format!("{why} ({last})")),
     };
-    let fix = match &link {
-        Err(why) if why.contains("keyring") => {
+    let fix = match (&health.link, health.fault) {
+        (Link::Failing(_), Some(Fault::Keyring)) => {
             "unlock the keyring by logging in, or set telegram.token_command"
         }
-        Err(why) if why.contains("another program") => {
+        (Link::Failing(_), Some(Fault::TokenCommand)) => {
+            "run telegram.token_command by hand, and put right what it says"
+        }
+        (Link::Failing(_), Some(Fault::Rival)) => {
             "stop the other program, or make a second bot for this machine"
         }
-        Err(why) if why.contains("token") || why.contains("paired") || why.contains("webhook") => {
-            "stop ac-poll and run `ac-poll setup`"
-        }
+        (Link::Local, _) | (Link::Failing(_), Some(Fault::Token | Fault::Webhook)) => RUN_SETUP,
+        (Link::Online, _) if config.telegram.allowed_chat_ids.is_empty() => RUN_SETUP,
         _ => "check the network, telegram.proxy and `ac-ctl log`",
     };
     let rival = health
@@ -193,16 +200,15 @@ fn as_poller_sees_it(control: &Control, health: &Health) -> Vec<Check> {
     ];
 
     let own_path = std::env::var("PATH").unwrap_or_default();
-    let agents = control
+    let agents = installer
         .agents
         .all()
         .map(|agent| agent.launch())
         .filter(|program| on_path(program, &own_path).is_some());
-    let needs_tmux =
-        control.config.terminal.osascript.is_empty() || on_path("tmux", &own_path).is_some();
+    let needs_tmux = config.terminal.osascript.is_empty() || on_path("tmux", &own_path).is_some();
     for program in needs_tmux.then_some("tmux").into_iter().chain(agents) {
         let found = on_path(program, &health.path)
-            .map(|file| text::tilde(&file))
+            .map(|file| tilde(&file))
             .ok_or(format!(
                 "not on the PATH of ac-poll, which is {}",
                 health.path
@@ -214,7 +220,7 @@ fn as_poller_sees_it(control: &Control, health: &Health) -> Vec<Check> {
         ));
     }
     let problems = health.terminal_problems.join("; ");
-    let fix = if problems.contains("Automation") {
+    let fix = if health.is_terminal_forbidden {
         "allow ac-poll in System Settings → Privacy & Security → Automation"
     } else {
         "see that the terminal server answers"

@@ -6,11 +6,11 @@ use std::{fmt, fs, io};
 
 use serde::{Deserialize, Serialize};
 
+use super::installer::{Installer, on_path, sibling};
 use super::json::Document;
 use crate::agent::{Agent, Installation};
-use crate::config::{self, replace_file};
-use crate::control::{Control, Right};
-use crate::model::{Context, Digest, Failure, Result, Time, text};
+use crate::config::{self, replace_file, tilde};
+use crate::model::{Context, Digest, Failure, Result, Right, Time};
 use crate::state::Table;
 
 /// What a file was before we first changed it.
@@ -47,25 +47,25 @@ impl fmt::Display for Standing {
 
 /// One agent's hooks in one settings directory.
 struct Site<'a> {
-    control: &'a Control,
+    installer: &'a Installer<'a>,
     agent: &'a dyn Agent,
     home: PathBuf,
     file: PathBuf,
     installation: Installation,
 }
 
-fn receipts(control: &Control) -> Table<Receipt> {
-    control.store.table("receipts")
+fn receipts(installer: &Installer) -> Table<Receipt> {
+    installer.files.receipts()
 }
 
 impl<'a> Site<'a> {
-    fn new(control: &'a Control, agent: &'a dyn Agent, home: Option<PathBuf>) -> Result<Self> {
+    fn new(installer: &'a Installer, agent: &'a dyn Agent, home: Option<PathBuf>) -> Result<Self> {
         let hook = [
-            super::sibling("ac-hook")?.display().to_string(),
+            sibling("ac-hook")?.display().to_string(),
             agent.name().into(),
         ];
         let found = agent
-            .installation(&[&hook[..], &control.paths.pinned()].concat())
+            .installation(&[&hook[..], &installer.paths.pinned()].concat())
             .zip(home.or_else(|| agent.home(&config::variable)));
         let (installation, home) = found.ok_or_else(|| {
             Failure::Usage.because(format!(
@@ -75,7 +75,7 @@ impl<'a> Site<'a> {
         })?;
         let (Installation::Handlers { file, .. } | Installation::File { file, .. }) = &installation;
         Ok(Self {
-            control,
+            installer,
             agent,
             file: home.join(file),
             home,
@@ -161,7 +161,7 @@ impl<'a> Site<'a> {
     }
 
     fn install(&self) -> Result<()> {
-        let (text, receipt) = (self.read()?, receipts(self.control).get(self.key()));
+        let (text, receipt) = (self.read()?, receipts(self.installer).get(self.key()));
         let written = self
             .edited(text.as_deref(), true, None)?
             .unwrap_or_default();
@@ -181,7 +181,7 @@ impl<'a> Site<'a> {
             written: Digest::of(&[&written]),
             made,
         };
-        receipts(self.control).put(self.key(), &receipt)?;
+        receipts(self.installer).put(self.key(), &receipt)?;
         if text.as_ref() == Some(&written) {
             Ok(())
         } else {
@@ -191,7 +191,7 @@ impl<'a> Site<'a> {
 
     /// Whether there was anything to remove.
     fn uninstall(&self) -> Result<bool> {
-        let (text, receipt) = (self.read()?, receipts(self.control).get(self.key()));
+        let (text, receipt) = (self.read()?, receipts(self.installer).get(self.key()));
         let restored = self.restored(text.as_deref(), receipt.as_ref())?;
         match &restored {
             _ if restored == text => {}
@@ -209,30 +209,26 @@ impl<'a> Site<'a> {
                 .take_while(|folder| folder.starts_with(&made))
                 .for_each(|folder| _ = fs::remove_dir(folder));
         }
-        receipts(self.control).remove(self.key());
+        receipts(self.installer).remove(self.key());
         Ok(restored != text)
     }
 }
 
-fn alone(control: &Control) -> Result<crate::state::Lock> {
-    control.store.lock_named("hooks", Duration::from_secs(5))
-}
-
 /// The agents with hooks that seem to be on this machine.
-pub fn present(control: &Control) -> Vec<&dyn Agent> {
+pub fn present<'a>(installer: &'a Installer) -> Vec<&'a dyn Agent> {
     let path = std::env::var("PATH").unwrap_or_default();
     let is_here = |agent: &&dyn Agent| {
         agent
             .home(&config::variable)
-            .is_some_and(|home| home.exists() || super::on_path(agent.launch(), &path).is_some())
+            .is_some_and(|home| home.exists() || on_path(agent.launch(), &path).is_some())
     };
-    control.agents.all().filter(is_here).collect()
+    installer.agents.all().filter(is_here).collect()
 }
 
 /// Says what was done, and what the user still has to do.
-pub fn install(control: &Control, agent: &dyn Agent) -> Result<String> {
-    control.may(Right::Configure, None)?;
-    let (_lock, site) = (alone(control)?, Site::new(control, agent, None)?);
+pub fn install(installer: &Installer, agent: &dyn Agent) -> Result<String> {
+    installer.machine.may(&Right::Configure)?;
+    let (_lock, site) = (installer.files.lock()?, Site::new(installer, agent, None)?);
     site.install()?;
     let advice = agent
         .advice()
@@ -241,15 +237,19 @@ pub fn install(control: &Control, agent: &dyn Agent) -> Result<String> {
     Ok(format!(
         "{}: hooks installed in {}{advice}",
         agent.title(),
-        text::tilde(&site.file)
+        tilde(&site.file)
     ))
 }
 
 /// From the directory in use now, or with `everywhere` from each that we ever installed into.
-pub fn uninstall(control: &Control, agent: &dyn Agent, everywhere: bool) -> Result<Vec<String>> {
-    control.may(Right::Configure, None)?;
-    let _lock = alone(control)?;
-    let others = receipts(control)
+pub fn uninstall(
+    installer: &Installer,
+    agent: &dyn Agent,
+    everywhere: bool,
+) -> Result<Vec<String>> {
+    installer.machine.may(&Right::Configure)?;
+    let _lock = installer.files.lock()?;
+    let others = receipts(installer)
         .all()
         .into_iter()
         .filter(|receipt| everywhere && receipt.agent == agent.name());
@@ -258,30 +258,30 @@ pub fn uninstall(control: &Control, agent: &dyn Agent, everywhere: bool) -> Resu
         .into_iter()
         .chain(others.map(|receipt| Some(receipt.home)))
     {
-        let site = Site::new(control, agent, home)?;
+        let site = Site::new(installer, agent, home)?;
         reports.extend(site.uninstall()?.then(|| {
             format!(
                 "{}: hooks removed from {}",
                 agent.title(),
-                text::tilde(&site.file)
+                tilde(&site.file)
             )
         }));
     }
     Ok(reports)
 }
 
-pub fn standing(control: &Control, agent: &dyn Agent) -> Result<(Standing, PathBuf)> {
-    let site = Site::new(control, agent, None)?;
+pub fn standing(installer: &Installer, agent: &dyn Agent) -> Result<(Standing, PathBuf)> {
+    let site = Site::new(installer, agent, None)?;
     Ok((site.standing()?, site.file))
 }
 
 /// Puts right the hooks that we installed. A settings directory that has gone is not brought back.
-pub fn repair(control: &Control) -> Result<()> {
-    let _lock = alone(control)?;
+pub fn repair(installer: &Installer) -> Result<()> {
+    let _lock = installer.files.lock()?;
     let repair = |receipt: Receipt| {
         let site = Site::new(
-            control,
-            control.agents.named(&receipt.agent)?,
+            installer,
+            installer.agents.named(&receipt.agent)?,
             Some(receipt.home),
         )?;
         // An editor may be half way through saving it.
@@ -290,17 +290,13 @@ pub fn repair(control: &Control) -> Result<()> {
             .map_or(true, |at| !Time::from(at).is_within(Duration::from_secs(1)));
         if site.home.is_dir() && is_settled && site.standing()? != Standing::Installed {
             site.install()?;
-            control.store.log(
-                None,
-                crate::model::Logged::Acted {
-                    action: format!("repaired the hooks in {}", site.file.display()),
-                    by: "automatic".into(),
-                },
-            );
+            installer
+                .files
+                .log_repair(format!("repaired the hooks in {}", site.file.display()));
         }
         Ok(())
     };
-    receipts(control)
+    receipts(installer)
         .all()
         .into_iter()
         .map(repair)

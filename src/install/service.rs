@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use crate::config::{self, replace_file};
-use crate::control::{Control, Right};
-use crate::model::{Context, Failure, Result, text};
+use super::installer::{Installer, sibling};
+use crate::config::{self, replace_file, tilde};
+use crate::model::{Context, Failure, Result, Right};
 use crate::terminal::child;
 
 const UNIT: &str = "ac-poll.service";
@@ -72,15 +72,15 @@ impl Manager {
     }
 
     /// Writes the file, and starts the service anew.
-    pub fn install(self, control: &Control) -> Result<String> {
-        control.may(Right::Configure, None)?;
+    pub fn install(self, installer: &Installer) -> Result<String> {
+        installer.machine.may(&Right::Configure)?;
         let command = [
-            vec![super::sibling("ac-poll")?.display().to_string()],
-            control.paths.pinned(),
+            vec![sibling("ac-poll")?.display().to_string()],
+            installer.paths.pinned(),
         ]
         .concat();
         let names = PASSED_ON.into_iter().chain(
-            control
+            installer
                 .agents
                 .all()
                 .flat_map(|agent| agent.home_variables())
@@ -125,12 +125,9 @@ impl Manager {
         };
         started.context(format_args!(
             "{} is written, but did not start",
-            text::tilde(&file)
+            tilde(&file)
         ))?;
-        Ok(format!(
-            "The service is running, from {}.",
-            text::tilde(&file)
-        ))
+        Ok(format!("The service is running, from {}.", tilde(&file)))
     }
 
     fn stop(self) -> Result<String> {
@@ -141,8 +138,8 @@ impl Manager {
     }
 
     /// `None` if it was not installed.
-    pub fn uninstall(self, control: &Control) -> Result<Option<String>> {
-        control.may(Right::Configure, None)?;
+    pub fn uninstall(self, installer: &Installer) -> Result<Option<String>> {
+        installer.machine.may(&Right::Configure)?;
         let file = self.file();
         if !file.exists() {
             return Ok(None);
@@ -154,7 +151,7 @@ impl Manager {
         }
         Ok(Some(format!(
             "The service is removed from {}.",
-            text::tilde(&file)
+            tilde(&file)
         )))
     }
 }

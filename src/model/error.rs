@@ -1,9 +1,12 @@
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// The kinds of failure that callers tell apart.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Failure {
     Failed,
     Usage,
@@ -36,8 +39,6 @@ impl Failure {
         Error {
             kind: self,
             message: message.into(),
-            pressed: 0,
-            subject: None,
         }
     }
 
@@ -46,15 +47,11 @@ impl Failure {
     }
 }
 
-/// A failure, with a sentence that names the cause and the next step.
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// A failure, with a sentence that names the cause and the next step. Code looks only at its kind.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Error {
     pub kind: Failure,
     pub message: String,
-    /// Of a list of keys, how many went through first, so that a retry does not press them twice.
-    pub pressed: usize,
-    /// Stands for the command that is held, so that a confirmation covers no other.
-    pub subject: Option<u64>,
 }
 
 impl fmt::Display for Error {

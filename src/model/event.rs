@@ -1,10 +1,10 @@
-//! What happens: as hooks report it, as the journal keeps it, and as the owner hears of it.
-
-use std::path::PathBuf;
+//! What hooks report, in terms that fit every agent.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Outcome, Prompt, RequestId, SessionId, Time};
+use super::ids::Digest;
+use super::request::Prompt;
+use super::time::Time;
 
 /// What waiting in a hook does to the agent's own dialog.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,13 +15,18 @@ pub enum Wait {
     Hides,
     /// The hook cannot answer at all.
     Cannot,
+    /// The agent's own reviewer decides next, and the owner is asked only if a dialog follows.
+    Reviewed,
 }
 
-/// A hook's payload, in terms that fit every agent.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Event {
     Started,
-    Prompted(String),
+    Prompted {
+        text: String,
+        /// The agent prompted itself, as when background work has ended.
+        by_machine: bool,
+    },
     Asks(Prompt, Wait),
     /// It needs something that only its own window can give.
     NeedsDesk(String),
@@ -29,22 +34,19 @@ pub enum Event {
     Settled {
         call: Digest,
         ran: bool,
+        subagent: Option<String>,
     },
     /// All the calls of this subagent, or of the main agent, are over.
     BatchEnded {
         subagent: Option<String>,
     },
-    Finished {
-        message: String,
-        background: bool,
-    },
+    Finished(Finish),
     /// The turn ended with nothing to say.
     Stopped,
     Failed(String),
     Limited {
-        message: String,
         resets_at: Option<Time>,
-        resumes_itself: bool,
+        resume: Resume,
     },
     /// The agent has stopped trying to resume after a limit.
     GaveUp,
@@ -53,67 +55,49 @@ pub enum Event {
     Ignored,
 }
 
-/// A line of the journal.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Entry {
-    pub at: Time,
-    /// The session's number and name at the time.
-    pub session: Option<String>,
-    #[serde(flatten)]
-    pub what: Logged,
+impl Event {
+    pub fn prompted(text: &str) -> Self {
+        Self::Prompted {
+            text: text.to_owned(),
+            by_machine: false,
+        }
+    }
+
+    pub fn is_of_subagent(&self) -> bool {
+        match self {
+            Self::Asks(prompt, _) => prompt.subagent.is_some(),
+            Self::Settled { subagent, .. } | Self::BatchEnded { subagent } => subagent.is_some(),
+            _ => false,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Finish {
+    /// The agent's last message, in Markdown.
+    pub message: String,
+    /// What still runs in the background.
+    pub tasks: Vec<Task>,
+    /// A hook sent the agent back to work after an earlier finish of the same turn.
+    pub is_repeat: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "event", rename_all = "snake_case")]
-pub enum Logged {
-    Asked {
-        request: RequestId,
-        kind: String,
-        summary: String,
-    },
-    /// A later entry for the same request corrects an earlier one.
-    Closed {
-        request: RequestId,
-        outcome: Outcome,
-        by: Option<String>,
-    },
-    /// Typed text is never kept: it may be a password.
-    Acted {
-        action: String,
-        by: String,
-    },
-    Problem {
-        message: String,
-    },
+pub struct Task {
+    pub id: String,
+    pub is_subagent: bool,
 }
 
-/// Something to tell the owner. It stays in the state directory until it has been delivered.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Notice {
-    pub at: Time,
-    pub session: Option<SessionId>,
-    pub news: News,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// Who carries on after a usage limit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum News {
-    /// With the agent's last message, in Markdown. It `goes_on` in the background, or at our nudge.
-    Finished {
-        message: String,
-        goes_on: bool,
-        started: Option<Time>,
-    },
-    /// A turn ended that no hook reported; with the end of the screen.
-    Quiet(String),
-    Error(String),
-    Stuck(String),
-    NeedsDesk(String),
-    /// Something was done with nobody asking.
-    Automatic(String),
-    /// From a script or a client, or about the product itself.
-    Message {
-        text: String,
-        file: Option<PathBuf>,
-    },
+pub enum Resume {
+    /// We type the continuation.
+    Ours,
+    /// The agent has said that it will go on by itself.
+    #[serde(rename = "its")]
+    ByItself,
+    Cancelled,
+    /// Recorded before typing, so that a crash cannot make it happen twice.
+    Tried,
 }

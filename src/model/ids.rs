@@ -3,7 +3,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
-use super::{Context, ProcessId, Result};
+use super::error::{Context, Result};
+use super::place::ProcessId;
+use super::text;
 
 macro_rules! id {
     ($(#[$attribute:meta])* $name:ident($inner:ty)) => {
@@ -22,6 +24,19 @@ macro_rules! id {
 id!(SessionId(String));
 id!(RequestId(String));
 id!(AgentName(String));
+id!(
+    /// The agent's own name for a conversation.
+    ConversationId(String)
+);
+id!(
+    /// Counts a session's turns.
+    #[derive(Copy, Default)]
+    TurnId(u64)
+);
+id!(
+    /// Names a finished turn's message while it waits to be announced.
+    AnswerId(String)
+);
 id!(
     /// What a client's rights follow: its process, or the HTTP token.
     ClientId(String)
@@ -52,7 +67,18 @@ id!(
     TopicId(i64)
 );
 
+impl TurnId {
+    pub fn next(self) -> Self {
+        Self(self.0.wrapping_add(1))
+    }
+}
+
 impl Digest {
+    /// The same however a screen has wrapped the text.
+    pub fn of_words(words: &str) -> Self {
+        Self::of(&[&text::squeeze(words)])
+    }
+
     pub fn of(parts: &[&str]) -> Self {
         let mut hash = Sha256::new();
         for part in parts {

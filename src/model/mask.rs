@@ -24,7 +24,7 @@ const PATTERNS: [&str; 10] = [
 static SHAPES: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     PATTERNS
         .iter()
-        .filter_map(|pattern| Regex::new(&format!("(?-u){pattern}")).ok())
+        .map(|pattern| super::text::pattern(&format!("(?-u){pattern}")))
         .collect()
 });
 

@@ -1,37 +1,60 @@
-//! The nouns that every layer shares. Nothing here touches a file, a process or the network.
+//! The nouns that every layer shares. Nothing here reads a file, the clock or the environment.
 
+mod caller;
+mod delivery;
+mod echo;
 mod error;
 mod event;
+mod health;
 mod ids;
+mod intent;
+mod journal;
 mod key;
 mod mask;
+mod news;
+mod place;
+mod queue;
 mod reading;
 mod request;
 mod rich;
 mod screen;
 mod session;
+mod state;
 mod summary;
 pub mod text;
 mod time;
+mod turn;
+mod verdict;
 
-pub use error::{Context, Error, Failure, Result};
-pub use event::{Entry, Event, Logged, News, Notice, Wait};
-pub use ids::{
-    AgentName, ChatId, ClientId, Digest, MessageId, Number, RequestId, SessionId, TopicId, UserId,
-    random_hex,
+pub use caller::{Answerer, Caller, Client, CommandMark, Consent, Right};
+pub use delivery::{
+    Change, Delivery, Ending, Left, Miss, Output, Progress, Ran, Refusal, Sent, Stopped, Why,
 };
+pub use echo::Echo;
+pub use error::{Context, Error, Failure, Result};
+pub use event::{Event, Finish, Resume, Task, Wait};
+pub use health::{Fault, Health, Link, TokenSource};
+pub use ids::{
+    AgentName, AnswerId, ChatId, ClientId, ConversationId, Digest, MessageId, Number, RequestId,
+    SessionId, TopicId, UserId, random_hex,
+};
+pub use intent::{Aim, Expect, Intent, Keys, LineId, Sight, Text};
+pub use journal::{Entry, Logged};
 pub use key::Key;
 pub use mask::{holds_own_secret, mask, mask_also};
+pub use news::{News, Notice, Receipt};
+pub use place::{Host, Pane, ProcessId, Server};
+pub use queue::{Queue, Queued, Stage, Ticket};
 pub use reading::{Choice, Dialog, InputBox, Meaning, Reading};
 pub use request::{
-    Answer, Ask, Danger, Decision, Offered, Outcome, Permission, Pick, Prompt, Question, Request,
-    Route, Subject,
+    Answer, Ask, Closing, Danger, Decision, Offered, Outcome, Permission, Pick, Prompt, Question,
+    Request, Route, Subject,
 };
 pub use rich::{Format, Rich, Span};
 pub use screen::{Color, Row, Screen, Style};
-pub use session::{
-    Activity, Client, Heard, Host, Links, Pane, ProcessId, Resume, Server, Session, Stall, State,
-    Unproved,
-};
+pub use session::{Links, Session, Unproved, remember};
+pub use state::State;
 pub use summary::Summary;
 pub use time::{Time, span};
+pub use turn::{Effect, Evidence, Heard, Input, Shown, Stall, Status};
+pub use verdict::{Grade, Verdict};

@@ -2,9 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Key, Resume, State, text};
+use super::event::Resume;
+use super::ids::Digest;
+use super::key::Key;
+use super::state::State;
+use super::text;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Reading {
     pub state: State,
     /// The rule that decided, so that a misread can be traced.
@@ -15,6 +19,8 @@ pub struct Reading {
     pub trouble: Option<String>,
     /// At a limit: who the screen says will carry on.
     pub resume: Resume,
+    /// The last thing in the conversation is that the turn was interrupted or refused.
+    pub was_cut_short: bool,
 }
 
 impl Reading {
@@ -26,6 +32,7 @@ impl Reading {
             input: None,
             trouble: None,
             resume: Resume::Ours,
+            was_cut_short: false,
         }
     }
 
@@ -51,7 +58,7 @@ impl Reading {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct InputBox {
     pub draft: String,
     /// A placeholder or a suggested prompt: shown in the box, but not typed.
@@ -64,13 +71,19 @@ pub struct InputBox {
     pub can_stash: bool,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct Dialog {
     /// All that stands above the choices.
     pub text: String,
     /// The shell command that it asks about.
     pub command: Option<String>,
+    /// The file that it asks about, as it names it.
+    pub file: Option<String>,
+    /// Its text includes the change to that file.
+    pub shows_change: bool,
     pub choices: Vec<Choice>,
+    /// The choice that Enter would pick, where the keys of the choices do not tell.
+    pub cursor: Option<usize>,
     /// Keys would go into a draft instead of answering.
     pub behind_draft: bool,
 }
@@ -79,6 +92,14 @@ impl Dialog {
     /// Survives a resize, a moved cursor and a ticked box.
     pub fn fingerprint(&self) -> Digest {
         Digest::of(&[&text::squeeze(&self.text).replace(['│', '╌'], "")])
+    }
+
+    /// Changes with the cursor and the ticks.
+    pub fn selection(&self) -> Digest {
+        Digest::of(&[&format!(
+            "{:?} {:?} {}",
+            self.cursor, self.choices, self.behind_draft
+        )])
     }
 
     pub fn meaning(&self, meaning: Meaning) -> Option<&Choice> {

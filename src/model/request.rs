@@ -3,7 +3,15 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Choice, Digest, Failure, ProcessId, RequestId, Result, SessionId, State, Time, text};
+use super::caller::Answerer;
+use super::error::{Failure, Result};
+use super::ids::{Digest, RequestId, SessionId};
+use super::mask::mask;
+use super::place::ProcessId;
+use super::reading::{Choice, Meaning};
+use super::state::State;
+use super::text;
+use super::time::Time;
 
 /// Something that waits for the owner.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +23,12 @@ pub struct Request {
     pub cwd: PathBuf,
     pub created: Time,
     pub route: Route,
+    /// When it took its present route.
+    #[serde(default)]
+    pub routed: Time,
+    /// Until then something else may answer it, so the owner is not troubled.
+    #[serde(default)]
+    pub quiet_until: Time,
     pub prompt: Prompt,
     /// The prompt's text is only the start; the store has the whole.
     pub long: bool,
@@ -176,6 +190,15 @@ pub enum Outcome {
     Released,
     TimedOut,
     Withdrawn,
+    SessionEnded,
+}
+
+/// How a request ended.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Closing {
+    pub at: Time,
+    pub outcome: Outcome,
+    pub by: Option<Answerer>,
 }
 
 impl Prompt {
@@ -314,6 +337,22 @@ impl Ask {
         vec![verbs.iter().map(ToString::to_string).collect()]
     }
 
+    /// Whether the answer turns it down.
+    pub fn is_refused_by(&self, answer: &Answer) -> bool {
+        match (self, answer) {
+            (_, Answer::Deny(_)) => true,
+            (Self::Dialog { choices, .. }, Answer::Picks(picks)) => {
+                let denies = |label: &String| {
+                    choices
+                        .iter()
+                        .any(|choice| choice.label == *label && choice.meaning == Meaning::Deny)
+                };
+                picks.iter().flat_map(|pick| &pick.labels).all(denies)
+            }
+            _ => false,
+        }
+    }
+
     /// What a reply in words means here.
     pub fn in_words(&self, words: &str) -> Answer {
         let bare = words.trim().trim_end_matches(['.', '!']).to_lowercase();
@@ -389,7 +428,7 @@ impl Answer {
             Self::Deny(_) => Decision::Deny,
             Self::Picks(picks) => {
                 let each: Vec<String> = picks.iter().map(|pick| pick.all().join(", ")).collect();
-                Decision::Chose(text::brief(&super::mask(&each.join("; ")), 300))
+                Decision::Chose(text::brief(&mask(&each.join("; ")), 300))
             }
         }
     }
@@ -411,6 +450,7 @@ impl fmt::Display for Outcome {
             Self::Released => "Handed back to the terminal",
             Self::TimedOut => "No answer came in time",
             Self::Withdrawn => "No longer waiting",
+            Self::SessionEnded => "The session ended",
         })
     }
 }

@@ -99,7 +99,7 @@ impl Rich {
 
     pub fn masked(&self) -> Self {
         Self {
-            text: super::mask(&self.text),
+            text: super::mask::mask(&self.text),
             units: self.units,
             spans: self.spans.clone(),
         }

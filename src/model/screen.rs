@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Color {
     #[default]
     Default,
@@ -10,7 +12,7 @@ pub enum Color {
     Rgb(u8, u8, u8),
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Style {
     pub foreground: Color,
     pub background: Color,
@@ -20,7 +22,7 @@ pub struct Style {
     pub inverse: bool,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Row {
     pub text: String,
     /// The byte at which each style starts.
@@ -62,7 +64,7 @@ impl Row {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Screen {
     pub rows: Vec<Row>,
 }
@@ -92,6 +94,13 @@ impl Screen {
         self.rows.last().map_or("", |row| row.text.trim_end())
     }
 
+    /// Its end with credentials hidden, to show with a refusal or a notice.
+    pub fn tail(&self, lines: usize) -> String {
+        super::text::last_lines(&self.masked().text(), lines)
+            .trim_matches('\n')
+            .to_owned()
+    }
+
     /// With credentials hidden, even one that runs over the end of a full row.
     pub fn masked(&self) -> Self {
         let lengths: Vec<usize> = self
@@ -108,10 +117,10 @@ impl Screen {
             .flat_map(|(row, length)| [&row.text, end(*length)])
             .collect();
         // The longest row may only happen to be the longest, so rows are masked apart as well.
-        let joined = super::mask(&text);
+        let joined = super::mask::mask(&text);
         let mut masked = joined.chars().filter(|c| *c != '\n');
         let redraw = |row: &Row| {
-            let (mut redrawn, alone) = (Row::default(), super::mask(&row.text));
+            let (mut redrawn, alone) = (Row::default(), super::mask::mask(&row.text));
             for (((c, style), alone), joined) in row.cells().zip(alone.chars()).zip(masked.by_ref())
             {
                 redrawn.push(if alone == c { joined } else { alone }, style);

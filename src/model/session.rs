@@ -1,135 +1,124 @@
-use std::fmt;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AgentName, ClientId, Decision, Digest, Number, RequestId, SessionId, Time, text};
+use super::caller::Client;
+use super::echo::Echo;
+use super::ids::{AgentName, ClientId, Digest, Number, RequestId, SessionId};
+use super::intent::{Expect, LineId, Sight};
+use super::place::{Host, Pane, ProcessId};
+use super::request::Decision;
+use super::state::State;
+use super::text;
+use super::time::Time;
+use super::turn::Turn;
 
-/// A pid with its start time, which no later process can share.
+/// A process in a pane, or an agent with no pane. All but its identity has a default, so that a
+/// record that lacks a field keeps the rest.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ProcessId {
-    pub pid: i32,
-    pub started: String,
+pub struct Session {
+    pub id: SessionId,
+    pub number: Number,
+    pub process: ProcessId,
+    pub agent: Option<AgentName>,
+
+    #[serde(default)]
+    pub host: Host,
+    pub pane: Option<Pane>,
+    #[serde(default)]
+    pub cwd: PathBuf,
+    /// Where its first hook ran. Later ones run wherever the model has gone.
+    pub started_in: Option<PathBuf>,
+    /// A name that the user gave to its window.
+    pub window: Option<String>,
+    #[serde(default)]
+    pub links: Links,
+    /// Set once it has ended, if its conversation goes on in another process.
+    pub heir: Option<SessionId>,
+    /// Its terminal server did not answer. This is never stored.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_out_of_reach: bool,
+
+    /// A name that the user gave to it.
+    pub title: Option<String>,
+    pub memo: Option<String>,
+    #[serde(default)]
+    pub muted: bool,
+
+    pub opened_by: Option<ClientId>,
+    pub driven_by: Option<Client>,
+    /// The user has shut clients out.
+    #[serde(default)]
+    pub disconnected: bool,
+
+    /// An agent's state.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub turn: Turn,
+    /// A plain terminal's state.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shell: Shell,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inputs: Inputs,
 }
 
-impl fmt::Display for ProcessId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}@{}", self.pid, self.started)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Server {
-    /// With the path of its socket.
-    Tmux(PathBuf),
-    Iterm2,
-}
-
-impl Server {
-    pub fn backend(&self) -> &'static str {
-        match self {
-            Self::Tmux(_) => "tmux",
-            Self::Iterm2 => "iterm2",
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Pane {
-    pub server: Server,
-    /// Tells this run of the server from the next, which reuses pane ids.
-    pub epoch: String,
-    pub id: String,
-    pub tty: PathBuf,
-}
-
-impl Pane {
-    /// `pts/3`
-    pub fn tty_name(&self) -> String {
-        self.tty
-            .to_string_lossy()
-            .trim_start_matches("/dev/")
-            .to_owned()
-    }
-}
-
-/// In the order in which sessions are listed: those that need a person first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum State {
-    Permission,
-    Question,
-    Menu,
-    Error,
-    Stuck,
-    Limited,
-    Done,
-    Working,
-    Idle,
-    Unknown,
-    Running,
-    Prompt,
-}
-
-impl State {
-    pub fn is_dialog(self) -> bool {
-        self <= Self::Menu
-    }
-
-    pub fn is_busy(self) -> bool {
-        matches!(self, Self::Working | Self::Stuck | Self::Running)
-    }
-}
-
-impl fmt::Display for State {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-/// How a session's process carries it.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Host {
-    #[default]
-    Interactive,
-    /// One prompt and out, with nobody at a keyboard: `claude -p`.
-    Headless,
-    /// A server that carries many conversations.
-    Shared,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Activity {
-    Working,
-    Idle,
-    Error,
-    Limited,
-}
-
-/// The last thing that a hook said.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Heard {
-    pub activity: Activity,
-    pub at: Time,
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 /// Ways to an agent other than its pane, as its hooks revealed them.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Links {
+    /// Its name for the conversation that it was last heard from.
     pub conversation: Option<String>,
     /// Its settings directory, which stands for its account.
     pub home: Option<PathBuf>,
     pub inbox: Option<PathBuf>,
 }
 
-/// A script or an agent that drives sessions. The name is only a label.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Client {
-    pub id: ClientId,
-    pub name: String,
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Shell {
+    pub state: State,
+    pub since: Time,
+    pub line: LineId,
+    /// When we last typed into it.
+    pub sent: Option<Time>,
+    /// Its line when that was last known to hold nothing but the prompt.
+    pub bare_prompt: Option<String>,
+    /// The line at which a command of ours stopped to ask, though the tty says "prompt".
+    pub question: Option<String>,
+}
+
+impl Shell {
+    pub fn enter(&mut self, state: State, now: Time) {
+        if self.state != state {
+            self.state = state;
+            self.since = now;
+        }
+    }
+
+    pub fn next_line(&mut self) {
+        self.line = LineId(self.line.0.wrapping_add(1));
+    }
+}
+
+/// What has lately been given to a session through us.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Inputs {
+    pub echo: Option<Echo>,
+    /// When single keys were last pressed, and by whom.
+    pub keyed: Option<(Time, String)>,
+    /// Where our own keys have left a dialog's cursor.
+    pub steered: Option<Sight>,
+    /// When a dialog was last answered, which stays on screen a moment longer.
+    pub answered: Option<Time>,
+    pub unproved: Vec<Unproved>,
+    /// Calls that were settled before their request was recorded.
+    pub settled: Vec<Digest>,
+    /// Files sent from the chat, which it may read without asking.
+    pub handed: Vec<PathBuf>,
 }
 
 /// An answer that raced the desk, until a later event shows who won.
@@ -140,85 +129,14 @@ pub struct Unproved {
     pub subagent: Option<String>,
     pub decision: Decision,
     pub by: String,
+    #[serde(default)]
+    pub at: Time,
 }
 
-/// A stop at a usage limit.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stall {
-    pub noticed: Time,
-    pub resets_at: Option<Time>,
-    pub resume: Resume,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Resume {
-    /// We type the continuation.
-    Ours,
-    /// The agent has said that it will go on by itself.
-    Its,
-    Cancelled,
-    /// Recorded before typing, so that a crash cannot make it happen twice.
-    Tried,
-}
-
-/// A process in a pane, or an agent with no pane.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Session {
-    pub id: SessionId,
-    pub number: Number,
-    pub process: ProcessId,
-    pub agent: Option<AgentName>,
-    pub host: Host,
-    pub pane: Option<Pane>,
-    pub cwd: PathBuf,
-    /// Where its first hook ran. Later ones run wherever the model has gone.
-    pub started_in: Option<PathBuf>,
-    pub state: State,
-    pub since: Time,
-
-    /// A name that the user gave to it.
-    pub title: Option<String>,
-    /// A name that the user gave to its window.
-    pub window: Option<String>,
-    pub memo: Option<String>,
-    pub muted: bool,
-    pub opened_by: Option<ClientId>,
-    pub driven_by: Option<Client>,
-    /// The user has shut clients out.
-    pub disconnected: bool,
-
-    pub links: Links,
-    pub heard: Option<Heard>,
-    pub prompted: Option<Time>,
-    pub unproved: Vec<Unproved>,
-    /// When a hook last answered a dialog, which stays on screen a moment longer.
-    pub answered: Option<Time>,
-    pub sent: Option<Time>,
-    /// When keys were last pressed through us, and by whom.
-    pub keyed: Option<(Time, String)>,
-    /// When a turn ended whose answer nobody has looked at.
-    pub unseen: Option<Time>,
-    /// This turn's error has been announced.
-    pub reported: bool,
-    /// With no hooks: the last state that could be read belongs to a turn.
-    pub in_turn: bool,
-    /// What the optional classifier made of a screen that the rules could not read.
-    pub guess: Option<State>,
-    pub stall: Option<Stall>,
-    /// Automatic resumes and continuations since a person last spoke.
-    pub resumes: u32,
-    pub continues: u32,
-    /// Replies in a row that went in through a held end of turn.
-    pub replies: u32,
-    /// When we last prompted it with nobody asking us to.
-    pub nudged: Option<Time>,
-    /// Files sent from the chat, which it may read once without asking.
-    pub handed: Vec<PathBuf>,
-    /// The shell's line when it was last known to hold nothing but the prompt.
-    pub bare_prompt: Option<String>,
-    /// The line at which a command of ours stopped to ask, though the tty says "prompt".
-    pub question: Option<String>,
+/// Adds to one of a session's short lists, whose oldest entries give way.
+pub fn remember<T>(list: &mut Vec<T>, new: impl IntoIterator<Item = T>) {
+    list.extend(new);
+    list.drain(..list.len().saturating_sub(50));
 }
 
 impl Session {
@@ -227,8 +145,9 @@ impl Session {
         number: Number,
         process: ProcessId,
         agent: Option<AgentName>,
+        now: Time,
     ) -> Self {
-        Self {
+        let mut session = Self {
             id,
             number,
             process,
@@ -236,36 +155,55 @@ impl Session {
             host: Host::default(),
             pane: None,
             cwd: PathBuf::new(),
-            state: State::Unknown,
-            since: Time::now(),
-            title: None,
+            started_in: None,
             window: None,
+            links: Links::default(),
+            heir: None,
+            is_out_of_reach: false,
+            title: None,
             memo: None,
             muted: false,
             opened_by: None,
             driven_by: None,
             disconnected: false,
-            links: Links::default(),
-            heard: None,
-            prompted: None,
-            unproved: Vec::new(),
-            answered: None,
-            sent: None,
-            keyed: None,
-            started_in: None,
-            unseen: None,
-            reported: false,
-            in_turn: false,
-            guess: None,
-            stall: None,
-            resumes: 0,
-            continues: 0,
-            replies: 0,
-            nudged: None,
-            handed: Vec::new(),
-            bare_prompt: None,
-            question: None,
+            turn: Turn::default(),
+            shell: Shell::default(),
+            inputs: Inputs::default(),
+        };
+        if session.is_agent() {
+            session.turn = Turn::new(now);
+        } else {
+            session.shell.since = now;
         }
+        session
+    }
+
+    pub fn is_agent(&self) -> bool {
+        self.agent.is_some()
+    }
+
+    pub fn state(&self) -> State {
+        if self.is_out_of_reach {
+            return State::Unknown;
+        }
+        if self.is_agent() {
+            self.turn.state()
+        } else {
+            self.shell.state
+        }
+    }
+
+    pub fn since(&self) -> Time {
+        if self.is_agent() {
+            self.turn.since()
+        } else {
+            self.shell.since
+        }
+    }
+
+    /// What text that is written for it now expects.
+    pub fn conversation(&self) -> Expect {
+        Expect::conversation(self.turn.conversation())
     }
 
     pub fn name(&self) -> String {
@@ -287,9 +225,8 @@ impl Session {
         format!("#{} {}", self.number, self.name())
     }
 
-    pub fn enter(&mut self, state: State, now: Time) {
-        if self.state != state {
-            (self.state, self.since) = (state, now);
-        }
+    /// The agent's name, or `shell`.
+    pub fn kind(&self) -> &str {
+        self.agent.as_ref().map_or("shell", |name| &name.0)
     }
 }

@@ -2,7 +2,9 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::{AgentName, Number, Session, SessionId, State};
+use super::ids::{AgentName, Number, SessionId};
+use super::session::Session;
+use super::state::State;
 
 /// A session as scripts and clients see it. These fields are a public contract.
 #[derive(PartialEq, Eq, Serialize)]
@@ -30,8 +32,8 @@ impl<'a> Summary<'a> {
             number: session.number,
             name: session.name(),
             agent: session.agent.as_ref(),
-            state: session.state,
-            since: session.since.rfc3339(),
+            state: session.state(),
+            since: session.since().rfc3339(),
             cwd: session.cwd.to_string_lossy(),
             tty: pane.map(|pane| pane.tty.to_string_lossy()),
             backend: pane.map(|pane| pane.server.backend()),

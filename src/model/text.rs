@@ -1,7 +1,5 @@
 //! Small operations on plain text.
 
-use std::path::Path;
-
 /// The first `limit` characters, with an ellipsis if there were more.
 pub fn clip(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
@@ -61,20 +59,21 @@ pub fn last_lines(text: &str, count: usize) -> &str {
     }
 }
 
+/// As `quoted`, and in quotes even where it would need none.
+pub fn in_quotes(word: &str) -> String {
+    let quoted = quoted(word);
+    if quoted == word {
+        format!("'{word}'")
+    } else {
+        quoted
+    }
+}
+
 /// One word for a POSIX shell or fish, whatever it holds.
 pub fn quoted(word: &str) -> String {
     shlex::try_quote(&word.replace('\0', ""))
         .unwrap_or_default()
         .into_owned()
-}
-
-/// A path with `~` for the home directory.
-pub fn tilde(path: &Path) -> String {
-    match std::env::home_dir().and_then(|home| path.strip_prefix(home).ok().map(Path::to_owned)) {
-        Some(rest) if rest.as_os_str().is_empty() => "~".into(),
-        Some(rest) => format!("~/{}", rest.display()),
-        None => path.display().to_string(),
-    }
 }
 
 /// Every line of `old` taken out and every line of `new` put in.
@@ -98,4 +97,9 @@ pub fn copying_hint(text: &str, line: usize) -> &'static str {
         line if line.starts_with("```") => "; the line is a Markdown fence",
         _ => "",
     }
+}
+
+/// Compiles a pattern of our own. One with a typo must fail its tests, and not silently match nothing.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a constant pattern is valid")
 }

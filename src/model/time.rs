@@ -8,10 +8,6 @@ use serde::{Deserialize, Serialize};
 pub struct Time(pub i64);
 
 impl Time {
-    pub fn now() -> Self {
-        SystemTime::now().into()
-    }
-
     pub fn from_seconds(seconds: i64) -> Self {
         Self(seconds.saturating_mul(1000))
     }
@@ -21,37 +17,17 @@ impl Time {
         Duration::from_millis(self.0.saturating_sub(earlier.0).max(0) as u64)
     }
 
-    pub fn elapsed(self) -> Duration {
-        Self::now().since(self)
-    }
-
-    /// Either side of now, so that a clock set back cannot keep something fresh for hours.
-    pub fn is_within(self, period: Duration) -> bool {
-        u128::from(Self::now().0.abs_diff(self.0)) < period.as_millis()
+    /// Either side of `other`, so that a clock set back cannot keep something fresh for hours.
+    pub fn is_near(self, other: Self, period: Duration) -> bool {
+        u128::from(self.0.abs_diff(other.0)) < period.as_millis()
     }
 
     pub fn timestamp(self) -> jiff::Timestamp {
         jiff::Timestamp::from_millisecond(self.0).unwrap_or_default()
     }
 
-    pub fn local(self) -> jiff::ZonedDateTime {
-        self.timestamp()
-            .to_zoned_datetime(jiff::tz::TimeZone::system())
-    }
-
     pub fn rfc3339(self) -> String {
         format!("{:.0}", self.timestamp())
-    }
-
-    /// Local time, with the date unless it is today.
-    pub fn clock(self) -> String {
-        let local = self.local();
-        let format = if local.date() == Self::now().local().date() {
-            "%H:%M"
-        } else {
-            "%a %-d %b %H:%M"
-        };
-        local.strftime(format).to_string()
     }
 }
 

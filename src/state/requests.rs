@@ -1,20 +1,26 @@
 use std::os::unix::net::UnixStream;
-use std::time::Duration;
 
-use super::{Store, Table, socket};
-use crate::model::{Logged, Outcome, Request, RequestId, Result, Route, mask, text};
+use super::bell::Topic;
+use super::socket;
+use super::store::Store;
+use super::table::Table;
+use crate::model::{Closing, Logged, Outcome, Request, RequestId, Result, Route, Time, mask, text};
 
 /// Longer text is kept apart, so that listing requests stays cheap while a huge diff waits.
 const INLINE_CHARACTERS: usize = 8000;
-const KEYS_ACT_WITHIN: Duration = Duration::from_secs(3);
 
 impl Store {
-    fn request_table(&self) -> Table<Request> {
+    pub(super) fn request_table(&self) -> Table<Request> {
         self.table("requests")
     }
 
     fn long_texts(&self) -> Table<String> {
         self.table("texts")
+    }
+
+    /// By the id that users see.
+    pub(super) fn closings(&self) -> Table<Closing> {
+        self.table("outcomes")
     }
 
     /// Oldest first.
@@ -44,22 +50,21 @@ impl Store {
     ) -> Result<Option<Request>> {
         if request.prompt.text.chars().nth(INLINE_CHARACTERS).is_some() {
             self.long_texts().put(&request.id, &request.prompt.text)?;
-            (request.prompt.text, request.long) =
-                (text::clip(&request.prompt.text, INLINE_CHARACTERS), true);
+            request.prompt.text = text::clip(&request.prompt.text, INLINE_CHARACTERS);
+            request.long = true;
         }
-        let lock = self.lock()?;
+        let lock = self.lock_state()?;
         if !admit(&mut request, &self.requests()) {
             self.long_texts().remove(&request.id);
             return Ok(None);
         }
         self.request_table().put(&request.id, &request)?;
         drop(lock);
-        self.nudge();
-        let summary = text::brief(&mask(&request.prompt.described()), 200);
+        self.nudge_about(&request);
         let asked = Logged::Asked {
             request: request.group.clone(),
             kind: request.prompt.ask.kind().into(),
-            summary,
+            summary: text::brief(&mask(&request.prompt.described()), 200),
         };
         self.log_about(&request, asked);
         Ok(Some(request))
@@ -67,56 +72,65 @@ impl Store {
 
     /// Changes a request that is still open.
     pub fn update_request(&self, id: &RequestId, change: impl FnOnce(&mut Request)) -> Result<()> {
-        let _lock = self.lock()?;
-        if let Some(mut request) = self.request_table().get(id) {
+        let _lock = self.lock_state()?;
+        if let Some(mut request) = self.request_table().read(id)? {
             change(&mut request);
             self.request_table().put(id, &request)?;
-            self.nudge();
+            self.nudge_about(&request);
         }
         Ok(())
     }
 
-    /// Whether this call closed it: of all who try, exactly one does.
+    /// Says whether this call closed it: of all who try, exactly one does.
     pub fn close_request(&self, request: &Request, outcome: Outcome, by: Option<&str>) -> bool {
         // Whoever finds the request gone takes the lock before looking for its outcome.
-        let lock = self.lock();
+        let lock = self.lock_state();
         if !self.request_table().remove(&request.id) {
             return false;
         }
-        // To the agent, keys that we pressed just now are like any at the desk.
-        let keyed = request
-            .session
-            .as_ref()
-            .filter(|_| outcome == Outcome::AtDesk)
-            .and_then(|id| self.session(id)?.keyed);
-        let (outcome, by) =
-            match keyed.filter(|(at, _)| *at >= request.created && at.is_within(KEYS_ACT_WITHIN)) {
-                Some((_, by)) => (Outcome::ByKeys, Some(by)),
-                None => (outcome, by.map(str::to_owned)),
-            };
-        self.log_about(
-            request,
-            Logged::Closed {
-                request: request.group.clone(),
-                outcome,
-                by,
-            },
-        );
+        let closed = self.record_closing(&request.group, outcome, by);
         drop(lock);
+        self.log_about(request, closed);
         self.long_texts().remove(&request.id);
         if let Route::Waiter(_) = request.route {
             // A connection wakes the waiter, which then finds its request gone.
             let _ = socket::reach(self, &request.id.0, |path| UnixStream::connect(path));
             socket::remove(self, &request.id.0);
         }
-        self.nudge();
+        self.nudge(&[Topic::Requests]);
         true
     }
 
-    /// The outcome of a request that has just been found closed.
-    pub fn settled_outcome(&self, group: &RequestId) -> Option<(Outcome, Option<String>)> {
-        drop(self.lock());
-        self.outcome(group)
+    /// Records how a request ended, or corrects that. Returns the journal's line for it.
+    pub fn record_closing(&self, group: &RequestId, outcome: Outcome, by: Option<&str>) -> Logged {
+        // The proof of an answer can come before its sender has recorded it as sent.
+        let proof = matches!(outcome, Outcome::Sent(_))
+            .then(|| self.closings().get(group))
+            .flatten();
+        let closing = proof.unwrap_or(Closing {
+            at: Time::now(),
+            outcome,
+            by: by.map(|by| by.to_owned().into()),
+        });
+        let _ = self.closings().swap(group, &closing);
+        Logged::Closed {
+            request: group.clone(),
+            outcome: closing.outcome,
+            by: closing.by.map(String::from),
+        }
+    }
+
+    pub fn closing(&self, group: &RequestId) -> Option<Closing> {
+        drop(self.lock_state());
+        self.closings().get(group)
+    }
+
+    /// A request with no waiter needs the watcher to find its dialog, or to press its keys.
+    fn nudge_about(&self, request: &Request) {
+        match request.route {
+            Route::Waiter(_) => self.nudge(&[Topic::Requests]),
+            Route::Expected | Route::Keys(_) => self.nudge(&[Topic::Requests, Topic::Sessions]),
+        }
     }
 
     fn log_about(&self, request: &Request, what: Logged) {

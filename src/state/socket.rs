@@ -11,15 +11,15 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Store;
+use super::store::Store;
 use crate::model::{Context, Result};
 
-const FOLDER: &str = "sockets";
+pub(super) const FOLDER: &str = "sockets";
 const LONGEST_ADDRESS: usize = 103;
 const LONGEST_LINE: u64 = 8 << 20;
 
 fn path(store: &Store, name: &str) -> PathBuf {
-    store.root.join(FOLDER).join(name)
+    store.root().join(FOLDER).join(name)
 }
 
 /// An address holds about a hundred bytes. Linux can reach a deeper folder through its descriptor.
@@ -32,7 +32,7 @@ pub fn reach<T>(
     if path.as_os_str().len() <= LONGEST_ADDRESS || !cfg!(target_os = "linux") {
         return open(&path);
     }
-    let folder = File::open(store.root.join(FOLDER))?;
+    let folder = File::open(store.root().join(FOLDER))?;
     open(Path::new(&format!(
         "/proc/self/fd/{}/{name}",
         folder.as_raw_fd()

@@ -1,28 +1,30 @@
 use std::fmt::Display;
-use std::fs;
-use std::io::{self, Write};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fs, io};
 
-use rustix::fs::{CWD, RenameFlags, renameat_with};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tempfile::NamedTempFile;
 
-use super::Store;
-use crate::model::{Context, Result, Time};
+use super::{files, journal};
+use crate::model::{Context, Digest, Result, Time};
 
-/// A folder with one JSON file for each record. A damaged record reads as absent.
+/// Where a record that cannot be read is kept, before anything takes its place.
+pub const DAMAGED: &str = "damaged";
+
+/// A folder with one JSON file for each record.
 pub struct Table<T> {
+    root: PathBuf,
     folder: PathBuf,
     record: PhantomData<T>,
 }
 
 impl<T> Table<T> {
-    pub(super) fn new(folder: PathBuf) -> Self {
+    pub(super) fn new(root: &Path, name: &str) -> Self {
         Self {
-            folder,
+            root: root.to_owned(),
+            folder: root.join(name),
             record: PhantomData,
         }
     }
@@ -37,21 +39,24 @@ impl<T> Table<T> {
         self.path(key).exists()
     }
 
-    /// Whether this call removed it. Of several at once, exactly one does.
+    /// Says whether this call removed it. Of several at once, exactly one does.
     pub fn remove(&self, key: impl Display) -> bool {
         fs::remove_file(self.path(key)).is_ok()
     }
 
     /// In order.
     pub fn keys(&self) -> Vec<String> {
-        let names = fs::read_dir(&self.folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.file_name());
-        let mut keys: Vec<_> = names
-            .filter_map(|name| Some(name.to_str()?.strip_suffix(".json")?.to_owned()))
-            .collect();
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let key = |entry: fs::DirEntry| {
+            Some(
+                entry
+                    .file_name()
+                    .to_str()?
+                    .strip_suffix(".json")?
+                    .to_owned(),
+            )
+        };
+        let mut keys: Vec<String> = entries.filter_map(key).collect();
         keys.sort();
         keys
     }
@@ -73,32 +78,70 @@ impl<T> Table<T> {
             }
         }
     }
+
+    /// Empty if there is no record.
+    pub(super) fn bytes(&self, key: impl Display) -> Result<Vec<u8>> {
+        let path = self.path(key);
+        match fs::read(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+            read => read.context(format_args!("cannot read {}", path.display())),
+        }
+    }
+
+    fn keep_damaged(
+        &self,
+        key: impl Display,
+        bytes: &[u8],
+        cause: &serde_json::Error,
+    ) -> Result<()> {
+        let path = self.path(key);
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let contents = Digest::of(&[&String::from_utf8_lossy(bytes)]);
+        let copy = self
+            .root
+            .join(DAMAGED)
+            .join(format!("{name}-{:.8}.json", contents.0));
+        if !copy.exists() {
+            files::write(&copy, bytes)?;
+            // The cause's own words can quote the record.
+            let place = format!("line {}, column {}", cause.line(), cause.column());
+            let problem = format!(
+                "cannot read {} at {place}; it is kept as {}",
+                path.display(),
+                copy.display()
+            );
+            journal::log_problem(&self.root, problem);
+        }
+        Ok(())
+    }
 }
 
 impl<T: Serialize + DeserializeOwned> Table<T> {
+    /// For a caller that will write the record. `None` means that nothing would be lost by that:
+    /// there is no record, or a damaged one, which has been logged and copied.
+    pub fn read(&self, key: impl Display) -> Result<Option<T>> {
+        let bytes = self.bytes(&key)?;
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        match serde_json::from_slice(&bytes) {
+            Ok(record) => Ok(Some(record)),
+            Err(cause) => self.keep_damaged(key, &bytes, &cause).map(|()| None),
+        }
+    }
+
+    /// For a caller that only looks.
     pub fn get(&self, key: impl Display) -> Option<T> {
-        serde_json::from_slice(&fs::read(self.path(key)).ok()?).ok()
+        self.read(key).ok().flatten()
     }
 
     pub fn put(&self, key: impl Display, record: &T) -> Result<()> {
-        write(
-            &self.path(key),
-            &serde_json::to_vec(record).context("cannot encode a record")?,
-        )
+        files::write(&self.path(key), &encode(record)?)
     }
 
-    /// For a record that no power cut need spare. ext4 flushes a file that is renamed over another, and not one that
-    /// is swapped with it, which saves a tenth of a hook's time.
+    /// As `put`, for a record that no power cut need spare.
     pub fn swap(&self, key: impl Display, record: &T) -> Result<()> {
-        let path = self.path(key);
-        write_then(
-            &path,
-            &serde_json::to_vec(record).context("cannot encode a record")?,
-            |file| {
-                renameat_with(CWD, file.path(), CWD, &path, RenameFlags::EXCHANGE)
-                    .or_else(|_| fs::rename(file.path(), &path))
-            },
-        )
+        files::swap(&self.path(key), &encode(record)?)
     }
 
     pub fn all(&self) -> Vec<T> {
@@ -106,19 +149,21 @@ impl<T: Serialize + DeserializeOwned> Table<T> {
     }
 }
 
+fn encode(record: &impl Serialize) -> Result<Vec<u8>> {
+    serde_json::to_vec(record).context("cannot encode a record")
+}
+
 /// A single record, which is its default until first written.
 pub struct Slot<T> {
-    store: Store,
     name: String,
     table: Table<T>,
 }
 
 impl<T> Slot<T> {
-    pub(super) fn new(store: &Store, name: &str) -> Self {
+    pub(super) fn new(root: &Path, name: &str) -> Self {
         Self {
-            store: store.clone(),
             name: name.to_owned(),
-            table: Table::new(store.root.clone()),
+            table: Table::new(root, ""),
         }
     }
 
@@ -132,37 +177,28 @@ impl<T> Slot<T> {
 }
 
 impl<T: Serialize + DeserializeOwned + Default> Slot<T> {
+    pub fn read(&self) -> Result<T> {
+        Ok(self.table.read(&self.name)?.unwrap_or_default())
+    }
+
     pub fn get(&self) -> T {
-        self.table.get(&self.name).unwrap_or_default()
+        self.read().unwrap_or_default()
     }
 
     pub fn put(&self, record: &T) -> Result<()> {
         self.table.put(&self.name, record)
     }
 
+    /// As `put`, for a record that no power cut need spare.
+    pub fn swap(&self, record: &T) -> Result<()> {
+        self.table.swap(&self.name, record)
+    }
+
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> Result<R> {
-        let _lock = self.store.lock()?;
-        let mut record = self.get();
+        let _lock = files::lock_state(&self.table.root)?;
+        let mut record = self.read()?;
         let result = change(&mut record);
         self.put(&record)?;
         Ok(result)
     }
-}
-
-/// There is no fsync: it would dominate a hook, and a power cut ends the sessions that these files describe.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    write_then(path, bytes, |file| Ok(file.persist(path).map(drop)?))
-}
-
-fn write_then(
-    path: &Path,
-    bytes: &[u8],
-    place: impl Fn(NamedTempFile) -> io::Result<()>,
-) -> Result<()> {
-    let write = || {
-        let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(bytes)?;
-        place(file)
-    };
-    super::in_folder(path, write).context(format_args!("cannot write {}", path.display()))
 }

@@ -1,11 +1,14 @@
 //! Child processes, each with a deadline.
 
 use std::io::{self, Read, Write};
-use std::os::fd::AsFd;
-use std::process::{Child, Command, Stdio};
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, ChildStdin, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
 
 use crate::model::{Context, Failure, Result, text};
 
@@ -41,16 +44,24 @@ pub fn shell(line: &str) -> Command {
     command
 }
 
+/// At the deadline it is ended, with all that it has started.
 pub fn run(command: &mut Command, input: &[u8], patience: Duration) -> Result<Output> {
+    run_at_terminal(command.process_group(0), input, patience)
+}
+
+/// For a program that may ask something at our terminal, which it cannot from a group of its own.
+pub fn run_at_terminal(command: &mut Command, input: &[u8], patience: Duration) -> Result<Output> {
     let program = command.get_program().to_string_lossy().into_owned();
-    let spawned = command
+    command
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn();
-    let mut child = spawned.context(format_args!("cannot run {program}"))?;
+        .stderr(Stdio::piped());
+    let mut child = command
+        .spawn()
+        .context(format_args!("cannot run {program}"))?;
     let output = converse(&mut child, input, Instant::now() + patience);
     if !matches!(output, Ok(Some(_))) {
+        let _ = killpg(Pid::from_raw(child.id().cast_signed()), Signal::SIGKILL);
         let _ = child.kill();
         let _ = child.wait();
     }
@@ -65,64 +76,137 @@ pub fn run(command: &mut Command, input: &[u8], patience: Duration) -> Result<Ou
         .ok_or_else(late)
 }
 
-/// `None` at the deadline. It ends when the child does, even if something that it started keeps the pipes open.
-fn converse(child: &mut Child, mut input: &[u8], deadline: Instant) -> io::Result<Option<Output>> {
-    let mut stdin = child.stdin.take();
-    let pipes = [
-        child.stdout.take().map(std::os::fd::OwnedFd::from),
-        child.stderr.take().map(Into::into),
-    ];
-    let mut pipes = pipes.map(|pipe| pipe.map(io::PipeReader::from));
-    let (mut collected, mut buffer) = ([Vec::new(), Vec::new()], [0; 16 << 10]);
+/// `None` at the deadline. It ends when the child does, even if something that it started keeps the
+/// pipes open.
+fn converse(child: &mut Child, input: &[u8], deadline: Instant) -> io::Result<Option<Output>> {
+    let mut pipes = Pipes::of(child, input);
     while Instant::now() < deadline {
-        stdin.take_if(|_| input.is_empty());
-        let reading = pipes
+        if pipes.pump(20)? {
+            continue;
+        }
+        let Some(status) = child.try_wait()? else {
+            // It has closed its pipes, and is about to exit.
+            std::thread::sleep(Duration::from_micros(100));
+            continue;
+        };
+        // It may have printed and exited since the pipes were last found quiet.
+        while Instant::now() < deadline && pipes.pump(0)? {}
+        let [stdout, stderr] = pipes
+            .collected
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        return Ok(Some(Output {
+            success: status.success(),
+            stdout,
+            stderr,
+        }));
+    }
+    Ok(None)
+}
+
+struct Pipes<'a> {
+    stdin: Option<ChildStdin>,
+    input: &'a [u8],
+    /// Standard output and standard error, each until it ends.
+    readers: [Option<io::PipeReader>; 2],
+    collected: [Vec<u8>; 2],
+}
+
+impl<'a> Pipes<'a> {
+    fn of(child: &mut Child, input: &'a [u8]) -> Self {
+        let readers = [
+            child.stdout.take().map(OwnedFd::from),
+            child.stderr.take().map(OwnedFd::from),
+        ];
+        let readers = readers.map(|pipe| pipe.map(io::PipeReader::from));
+        Self {
+            stdin: child.stdin.take(),
+            input,
+            readers,
+            collected: Default::default(),
+        }
+    }
+
+    /// Moves what can be moved within `milliseconds`, and says whether there was anything.
+    fn pump(&mut self, milliseconds: u8) -> io::Result<bool> {
+        self.stdin.take_if(|_| self.input.is_empty());
+        let reading = self
+            .readers
             .iter()
             .flatten()
             .map(|pipe| PollFd::new(pipe.as_fd(), PollFlags::POLLIN));
-        let mut waiting: Vec<_> = reading
-            .chain(
-                stdin
-                    .iter()
-                    .map(|s| PollFd::new(s.as_fd(), PollFlags::POLLOUT)),
-            )
-            .collect();
-        if waiting.is_empty() || poll(&mut waiting, 20u8) == Ok(0) {
-            if let Some(status) = child.try_wait()? {
-                let [stdout, stderr] =
-                    collected.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-                return Ok(Some(Output {
-                    success: status.success(),
-                    stdout,
-                    stderr,
-                }));
-            }
-            std::thread::sleep(Duration::from_micros(100));
-            continue;
-        }
-        let mut ready = waiting
+        let writing = self
+            .stdin
             .iter()
-            .map(|fd| fd.any() == Some(true))
-            .collect::<Vec<_>>()
-            .into_iter();
-        for (slot, bytes) in pipes.iter_mut().zip(&mut collected) {
-            if let Some(pipe) = slot.as_mut().filter(|_| ready.next() == Some(true)) {
-                match pipe.read(&mut buffer)? {
-                    0 => *slot = None,
-                    _ if bytes.len() > MOST_OUTPUT => {
-                        return Err(io::Error::other("it printed more than 64 MiB"));
-                    }
-                    count => bytes.extend_from_slice(&buffer[..count]),
+            .map(|pipe| PollFd::new(pipe.as_fd(), PollFlags::POLLOUT));
+        let mut waiting: Vec<PollFd> = reading.chain(writing).collect();
+        if waiting.is_empty() || poll(&mut waiting, milliseconds) == Ok(0) {
+            return Ok(false);
+        }
+        let ready: Vec<bool> = waiting.iter().map(|fd| fd.any() == Some(true)).collect();
+        let mut ready = ready.into_iter();
+        let mut buffer = [0; 16 << 10];
+        for (slot, bytes) in self.readers.iter_mut().zip(&mut self.collected) {
+            let Some(pipe) = slot else { continue };
+            if ready.next() != Some(true) {
+                continue;
+            }
+            match pipe.read(&mut buffer)? {
+                0 => *slot = None,
+                _ if bytes.len() > MOST_OUTPUT => {
+                    return Err(io::Error::other("it printed more than 64 MiB"));
                 }
+                count => bytes.extend_from_slice(&buffer[..count]),
             }
         }
-        if let Some(pipe) = stdin.as_mut().filter(|_| ready.next() == Some(true)) {
+        if let Some(pipe) = &mut self.stdin
+            && ready.next() == Some(true)
+        {
             // A pipe that polls writable takes this much without blocking. A child may stop reading early.
-            let written = pipe
-                .write(&input[..input.len().min(nix::libc::PIPE_BUF)])
-                .unwrap_or(input.len());
-            input = &input[written..];
+            let piece = &self.input[..self.input.len().min(nix::libc::PIPE_BUF)];
+            let written = pipe.write(piece).unwrap_or(self.input.len());
+            self.input = &self.input[written..];
         }
+        Ok(true)
     }
-    Ok(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first poll gives up after 20 ms, so these children print on either side of that instant.
+    #[test]
+    fn a_child_that_prints_as_it_exits_is_heard() {
+        std::thread::scope(|scope| {
+            for lane in 0..8 {
+                scope.spawn(move || {
+                    for step in 0..40 {
+                        let line =
+                            format!("sleep 0.0{}; echo late", 16_000 + lane * 12 + step * 100);
+                        let output = run(&mut shell(&line), b"", Duration::from_secs(30)).unwrap();
+                        assert_eq!(output.stdout, "late\n");
+                    }
+                });
+            }
+        });
+    }
+
+    #[test]
+    fn the_deadline_ends_what_a_child_has_started() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = shell("sleep 600 & echo $! > pid; wait");
+        let late = run(
+            command.current_dir(folder.path()),
+            b"",
+            Duration::from_secs(2),
+        );
+        assert_eq!(late.unwrap_err().kind, Failure::TimedOut);
+        let pid = std::fs::read_to_string(folder.path().join("pid"))
+            .unwrap()
+            .trim()
+            .parse()
+            .unwrap();
+        let has_ended = || crate::terminal::Processes::default().get(pid).is_none();
+        assert!(crate::clock::Deadline::after(Duration::from_secs(10)).until_true(has_ended));
+    }
 }

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Backend, Brackets, Depth, Listed, Opening, Placement, View, Viewer, child};
+use super::backend::{Backend, Brackets, Depth, Listed, Opening, Placement, View, Viewer};
+use super::child;
 use crate::model::{Context, Failure, Key, Pane, Result, Server, text};
 
 const SCRIPT: &str = include_str!("iterm.js");
@@ -38,13 +39,14 @@ impl Described {
             epoch: String::new(),
             id: self.id,
             tty: self.tty,
+            root: None,
         };
         let (cwd, title, current, alternate_screen) =
             (self.path, self.name, self.current, self.alternate);
         View {
             listed: Listed {
                 pane,
-                pid: None,
+
                 cwd,
                 title,
                 window: None,
@@ -69,8 +71,7 @@ impl Iterm {
         let output = child::run(&mut command, b"", PATIENCE)?;
         // The wording is translated; the number is not.
         if output.stderr.contains("(-1743)") {
-            return Failure::Failed.err(
-                "macOS does not let this program control iTerm2; allow it in System Settings → Privacy & Security → Automation",
+            return Failure::Forbidden.err("macOS does not let this program control iTerm2; allow it in System Settings → Privacy & Security → Automation",
             );
         }
         serde_json::from_str(&output.checked("osascript")?).context("cannot read iTerm2's answer")

@@ -9,7 +9,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use super::{Program, child};
+use super::child;
+use super::program::Program;
 use crate::model::ProcessId;
 
 const HAS_PROC: bool = cfg!(target_os = "linux");

@@ -1,23 +1,22 @@
 //! tmux, through its command line. Only checked ids ever stand in a script; text travels in a buffer.
 
+mod client;
 mod recording;
 
 use std::collections::HashMap;
 use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
-use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::Duration;
 
-pub use recording::Recording;
+use client::{Client, EPOCH, PATIENCE, checked_id};
 
-use super::{Backend, Brackets, Depth, Listed, Opening, Placement, View, Viewer, child};
+use super::backend::{
+    Backend, Brackets, Depth, Listed, Opening, Placement, Recording, View, Viewer,
+};
+use super::child;
 use crate::model::{Context, Failure, Key, Pane, Result, Server, Time, random_hex};
 
-const PATIENCE: Duration = Duration::from_secs(3);
-const EPOCH: &str = "#{pid}-#{start_time}";
-const REFUSED: &str = "refused";
 const FIELDS: [&str; 10] = [
     EPOCH,
     "#{pane_id}",
@@ -42,91 +41,20 @@ pub fn sockets() -> Vec<PathBuf> {
         .flatten()
         .flatten()
         .map(|entry| entry.path());
-    named.chain(super::enclosing_socket()).collect()
+    named.chain(enclosing_socket()).collect()
 }
 
-#[derive(Clone)]
 pub struct Tmux {
-    socket: PathBuf,
+    client: Client,
 }
 
 impl Tmux {
     pub fn new(socket: &Path) -> Self {
         Self {
-            socket: socket.to_owned(),
+            client: Client {
+                socket: socket.to_owned(),
+            },
         }
-    }
-
-    /// Without `-u`, tmux turns what is not ASCII into underscores.
-    fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new("tmux");
-        command
-            .arg("-u")
-            .arg("-S")
-            .arg(&self.socket)
-            .args(arguments)
-            .env_remove("TMUX")
-            .env_remove("TMUX_PANE");
-        command
-    }
-
-    fn is_running(&self) -> bool {
-        UnixStream::connect(&self.socket).is_ok()
-    }
-
-    /// What it printed, or nothing if there is no server.
-    fn query(&self, arguments: &[&str], script: &str) -> Result<String> {
-        if !self.socket.exists() {
-            return Ok(String::new());
-        }
-        let output = child::run(&mut self.command(arguments), script.as_bytes(), PATIENCE)?;
-        let vanished = |line: &str| {
-            ["can't find", "no current target"]
-                .iter()
-                .any(|start| line.starts_with(start))
-        };
-        if !output.success && !output.stderr.is_empty() && output.stderr.lines().all(vanished) {
-            return Ok(output.stdout);
-        }
-        output.checked("tmux").or_else(|error| {
-            if self.is_running() {
-                Err(error)
-            } else {
-                Ok(String::new())
-            }
-        })
-    }
-
-    /// Runs `commands` only if the pane is the same one, alive, and taking input: pasting into a dead pane
-    /// crashes tmux 3.3, and a new server reuses ids.
-    fn act(
-        &self,
-        pane: &Pane,
-        before: &[&str],
-        commands: &str,
-        otherwise: &str,
-        input: &str,
-    ) -> Result<String> {
-        let (id, epoch) = (checked_id(pane)?, &pane.epoch);
-        let same = format!(
-            "#{{==:{EPOCH} #{{pane_id}} #{{pane_dead}}#{{pane_input_off}},{epoch} {id} 00}}"
-        );
-        let otherwise = format!("display-message -p {REFUSED}{otherwise}");
-        let arguments = [
-            before,
-            &["if-shell", "-F", "-t", id, &same, commands, &otherwise],
-        ]
-        .concat();
-        let printed = child::run(&mut self.command(&arguments), input.as_bytes(), PATIENCE)?
-            .checked("tmux")?;
-        if printed.trim() == REFUSED {
-            return Failure::Refused.err("the pane has closed or takes no input");
-        }
-        Ok(printed)
-    }
-
-    fn simply(&self, pane: &Pane, commands: &str) -> Result<String> {
-        self.act(pane, &[], commands, "", "")
     }
 
     fn parse(&self, record: &str, separator: &str) -> Option<Listed> {
@@ -149,12 +77,12 @@ impl Tmux {
         };
         Some(Listed {
             pane: Pane {
-                server: Server::Tmux(self.socket.clone()),
+                server: Server::Tmux(self.client.socket.clone()),
                 epoch: epoch.into(),
                 id: id.into(),
                 tty: tty.into(),
+                root: pid.parse().ok(),
             },
-            pid: pid.parse().ok(),
             cwd: cwd.into(),
             title: title.trim().into(),
             window: (!window.is_empty()).then(|| window.into()),
@@ -165,15 +93,16 @@ impl Tmux {
 
     /// A server that we start must outlive us, and systemd ends all that is left in a service's group.
     fn first_server(&self, arguments: &[&str]) -> Command {
-        let tmux = self.command(arguments);
-        if std::env::var_os("INVOCATION_ID").is_none()
-            || !scope(Command::new("true"))
-                .status()
-                .is_ok_and(|s| s.success())
-        {
-            return tmux;
+        let tmux = self.client.command(arguments);
+        let has_scopes = || {
+            child::run(&mut scope(Command::new("true")), b"", PATIENCE)
+                .is_ok_and(|output| output.success)
+        };
+        if std::env::var_os("INVOCATION_ID").is_some() && has_scopes() {
+            scope(tmux)
+        } else {
+            tmux
         }
-        scope(tmux)
     }
 }
 
@@ -205,21 +134,6 @@ impl Framing {
     }
 }
 
-/// An empty or odd target would silently mean some other pane.
-fn checked_id(pane: &Pane) -> Result<&str> {
-    let digits = |text: &str| {
-        !text.is_empty()
-            && text
-                .bytes()
-                .all(|byte| byte.is_ascii_digit() || byte == b'-')
-    };
-    if pane.id.strip_prefix('%').is_some_and(digits) && digits(&pane.epoch) {
-        Ok(&pane.id)
-    } else {
-        Failure::Failed.err(format!("`{}` is not a tmux pane", pane.id))
-    }
-}
-
 /// tmux expands `#` in some arguments, where `#(…)` runs a command, and ends a command at a final `;`.
 fn literal(text: &str) -> String {
     let text = text.replace('#', "##");
@@ -243,7 +157,9 @@ fn key_arguments(key: Key) -> String {
 impl Backend for Tmux {
     fn list(&self) -> Result<Vec<Listed>> {
         let framing = Framing::new()?;
-        let listing = self.query(&["list-panes", "-a", "-F", &framing.format()], "")?;
+        let listing = self
+            .client
+            .query(&["list-panes", "-a", "-F", &framing.format()], "")?;
         let mut panes: Vec<Listed> = listing
             .split(&framing.record)
             .filter_map(|r| self.parse(r, &framing.field))
@@ -276,7 +192,7 @@ impl Backend for Tmux {
             );
         }
         // Unlike a chain of arguments, a script goes on after a pane that has vanished, and has no size limit.
-        let printed = self.query(&["source-file", "-"], &script)?;
+        let printed = self.client.query(&["source-file", "-"], &script)?;
         let view = |record: &str| {
             let capture = record
                 .rsplit_once(&framing.field)?
@@ -293,14 +209,14 @@ impl Backend for Tmux {
             .map(|pane| {
                 views
                     .get(&pane.id)
-                    .filter(|view| view.listed.pane == **pane)
+                    .filter(|view| view.listed.pane.epoch == pane.epoch)
                     .cloned()
             })
             .collect())
     }
 
     fn viewers(&self) -> Result<Vec<Viewer>> {
-        let listing = self.query(
+        let listing = self.client.query(
             &[
                 "list-clients",
                 "-F",
@@ -336,14 +252,15 @@ impl Backend for Tmux {
         // In copy mode a paste would lose its brackets.
         let paste = format!("copy-mode -q -t {id} ; paste-buffer -d {marked} -b {buffer} -t {id}");
         let discard = format!(" ; delete-buffer -b {buffer}");
-        self.act(
-            pane,
-            &["load-buffer", "-b", &buffer, "-", ";"],
-            &paste,
-            &discard,
-            text,
-        )
-        .map(drop)
+        self.client
+            .act(
+                pane,
+                &["load-buffer", "-b", &buffer, "-", ";"],
+                &paste,
+                &discard,
+                text,
+            )
+            .map(drop)
     }
 
     fn press(&self, pane: &Pane, keys: &[Key]) -> Result<()> {
@@ -361,7 +278,7 @@ impl Backend for Tmux {
         let commands = format!(
             "copy-mode -q -t {id} ; if-shell -F -t {id} '#{{pane_synchronized}}' {{ {alone} }} {{ {send} }}"
         );
-        self.simply(pane, &commands).map(drop)
+        self.client.simply(pane, &commands).map(drop)
     }
 
     fn open(&self, opening: Opening) -> Result<Pane> {
@@ -374,7 +291,7 @@ impl Backend for Tmux {
         let mut command = match opening.placement {
             Placement::Split { beside, vertical } => {
                 let direction = if vertical { "-v" } else { "-h" };
-                self.command(
+                self.client.command(
                     &[
                         &["split-window", direction, "-t", checked_id(beside)?][..],
                         &common,
@@ -382,11 +299,11 @@ impl Backend for Tmux {
                     .concat(),
                 )
             }
-            Placement::Tab if !self.query(&["list-sessions"], "")?.is_empty() => {
-                self.command(&[&["new-window"][..], &common].concat())
-            }
+            Placement::Tab if !self.client.query(&["list-sessions"], "")?.is_empty() => self
+                .client
+                .command(&[&["new-window"][..], &common].concat()),
             Placement::Tab => {
-                let folder = self.socket.parent().unwrap_or(Path::new("/"));
+                let folder = self.client.socket.parent().unwrap_or(Path::new("/"));
                 DirBuilder::new()
                     .recursive(true)
                     .mode(0o700)
@@ -397,10 +314,9 @@ impl Backend for Tmux {
                 )
             }
         };
-        opening
-            .unset
-            .iter()
-            .for_each(|name| _ = command.env_remove(name));
+        for name in opening.unset {
+            command.env_remove(name);
+        }
         let printed = child::run(&mut command, b"", PATIENCE * 3)?.checked("tmux")?;
         let listed = printed
             .split(&framing.record)
@@ -410,7 +326,8 @@ impl Backend for Tmux {
             .pane;
         Ok(Pane {
             server: Server::Tmux(
-                self.socket
+                self.client
+                    .socket
                     .canonicalize()
                     .context("tmux's socket has gone")?,
             ),
@@ -425,19 +342,34 @@ impl Backend for Tmux {
         } else {
             format!(" ; switch-client -t {id}")
         };
-        self.simply(
-            pane,
-            &format!("select-window -t {id} ; select-pane -t {id}{switch}"),
-        )
-        .map(drop)
-    }
-
-    fn close(&self, pane: &Pane) -> Result<()> {
-        self.simply(pane, &format!("kill-pane -t {}", pane.id))
+        self.client
+            .simply(
+                pane,
+                &format!("select-window -t {id} ; select-pane -t {id}{switch}"),
+            )
             .map(drop)
     }
 
-    fn record(&self, pane: &Pane, scratch: &Path) -> Option<Recording> {
-        Recording::start(self, pane, scratch)
+    fn close(&self, pane: &Pane) -> Result<()> {
+        self.client
+            .simply(pane, &format!("kill-pane -t {}", pane.id))
+            .map(drop)
     }
+
+    fn record(&self, pane: &Pane, scratch: &Path) -> Option<Box<dyn Recording>> {
+        Some(Box::new(recording::Pipe::start(
+            &self.client,
+            pane,
+            scratch,
+        )?))
+    }
+}
+
+/// The tmux server that this process runs in.
+pub fn enclosing_socket() -> Option<PathBuf> {
+    std::env::var("TMUX")
+        .ok()?
+        .rsplitn(3, ',')
+        .nth(2)
+        .map(PathBuf::from)
 }

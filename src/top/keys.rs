@@ -2,9 +2,9 @@ use std::time::Duration;
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::{App, Mode};
-use crate::chat::{About, Action, Button, Input, Post, Tone};
-use crate::install::doctor;
+use super::app::{App, Mode};
+use crate::chat::{Action, Button, Input, Post, Tone};
+use crate::install::{Installer, doctor};
 
 /// A key pressed as a card appears was meant for the one before.
 const TO_READ: Duration = Duration::from_millis(400);
@@ -88,10 +88,7 @@ impl App {
     }
 
     fn begin_text(&mut self) {
-        let of_session = self.selected.clone().map(|id| About {
-            session: Some(id),
-            ..About::default()
-        });
+        let of_session = self.session().map(|session| Post::from(session, "").about);
         self.mode = self
             .read_card()
             .map(|card| card.about.clone())
@@ -102,6 +99,19 @@ impl App {
     fn say(&self, text: &str) {
         let input = Input::new(text);
         self.chat(move |chat| chat.receive(input, None));
+    }
+
+    fn examine(&self) {
+        let paths = self.desk.paths.clone();
+        self.chat(move |chat| {
+            chat.complain(Installer::new(chat.machine, &paths).map(|installer| {
+                let lines: Vec<String> = doctor::examine(&installer)
+                    .iter()
+                    .map(ToString::to_string)
+                    .collect();
+                chat.surface.post(Post::new(lines.join("\n")));
+            }));
+        });
     }
 
     fn submit(&mut self) {
@@ -124,19 +134,10 @@ impl App {
                     about,
                     ..Input::new(&line)
                 };
-                self.chat(move |chat| {
-                    chat.pass_on(input)
-                        .unwrap_or_else(|error| chat.surface.post(Post::problem(&error)))
-                });
+                self.chat(move |chat| chat.complain(chat.pass_on(input)));
             }
             (_, "/quit", _) => self.quit = true,
-            (_, "/doctor", _) => self.chat(|chat| {
-                let lines: Vec<String> = doctor::examine(chat.control)
-                    .iter()
-                    .map(ToString::to_string)
-                    .collect();
-                chat.surface.post(Post::new(lines.join("\n")));
-            }),
+            (_, "/doctor", _) => self.examine(),
             (.., Some(action)) => {
                 self.posts
                     .last_mut()

@@ -5,8 +5,9 @@ use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders, Paragraph, Row, Table, TableState};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::{App, Mode};
+use super::app::{App, Mode};
 use crate::chat::{Post, Upload};
+use crate::config::tilde;
 use crate::model::{self, Session, State, span, text};
 
 const KEYS: &str =
@@ -58,7 +59,7 @@ pub fn draw(frame: &mut Frame, app: &App) {
 
 fn sessions(frame: &mut Frame, area: Rect, app: &App) {
     let row = |session: &Session| {
-        let color = match session.state {
+        let color = match session.state() {
             _ if !app.colored => Color::Reset,
             State::Permission | State::Question | State::Menu => Color::Yellow,
             State::Error | State::Stuck | State::Limited => Color::Red,
@@ -71,10 +72,7 @@ fn sessions(frame: &mut Frame, area: Rect, app: &App) {
             .as_ref()
             .map(|client| format!("[{}] ", client.name))
             .or(session.disconnected.then(|| "[no clients] ".into()));
-        let place = text::brief(
-            &(client.unwrap_or_default() + &text::tilde(&session.cwd)),
-            200,
-        );
+        let place = text::brief(&(client.unwrap_or_default() + &tilde(&session.cwd)), 200);
         let agent = session
             .agent
             .as_ref()
@@ -83,8 +81,8 @@ fn sessions(frame: &mut Frame, area: Rect, app: &App) {
             session.number.to_string().into(),
             session.name().into(),
             agent.into(),
-            session.state.to_string().fg(color),
-            span(session.since.elapsed()).into(),
+            session.state().to_string().fg(color),
+            span(session.since().elapsed()).into(),
             Span::from(place),
         ])
     };

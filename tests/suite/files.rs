@@ -156,7 +156,7 @@ fn settings_keep_comments_and_name_a_wrong_line() {
 /// `UPDATE=1 cargo test generated` writes them anew.
 #[test]
 fn generated_pages_are_current() {
-    for page in ac_tools::cli::manual::pages().unwrap() {
+    for page in ac_tools::cli::ctl::pages().unwrap() {
         let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(&page.kept);
         if std::env::var_os("UPDATE").is_some() {
             fs::write(&path, &page.text).unwrap();

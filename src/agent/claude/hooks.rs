@@ -1,11 +1,15 @@
 //! Claude Code's hook payloads, and the decisions that it takes back.
 
+use std::path::Path;
+
 use serde_json::{Map, Value, json};
 
 use super::form;
 use crate::agent::limit;
 use crate::agent::payload::{self, field, items, permission_decision};
-use crate::model::{Answer, Ask, Digest, Event, Prompt, Result, Subject, Wait, text};
+use crate::model::{
+    Answer, Ask, Digest, Event, Finish, Prompt, Result, Resume, Subject, Task, Time, Wait, text,
+};
 
 pub fn event(payload: &Value) -> Result<Event> {
     let subagent = payload["agent_id"].as_str().map(str::to_owned);
@@ -14,7 +18,10 @@ pub fn event(payload: &Value) -> Result<Event> {
         // Compaction happens in the middle of a turn.
         "SessionStart" if payload["source"] == "compact" => Event::Ignored,
         "SessionStart" => Event::Started,
-        "UserPromptSubmit" => Event::Prompted(field(payload, "prompt").into()),
+        "UserPromptSubmit" => Event::Prompted {
+            text: field(payload, "prompt").into(),
+            by_machine: field(payload, "prompt").starts_with("<task-notification>"),
+        },
         "PermissionRequest" => {
             // A subagent nearly always runs in the background, where its dialog waits for the hook to end.
             let wait = if subagent.is_some() {
@@ -34,6 +41,7 @@ pub fn event(payload: &Value) -> Result<Event> {
         "PostToolUse" | "PostToolUseFailure" => Event::Settled {
             call: call(payload)?,
             ran: true,
+            subagent,
         },
         "PostToolBatch" => Event::BatchEnded { subagent },
         "Elicitation" => match form::prompt(payload) {
@@ -45,18 +53,13 @@ pub fn event(payload: &Value) -> Result<Event> {
             "agent_needs_input" => Event::NeedsDesk(field(payload, "message").into()),
             _ => Event::Ignored,
         },
-        "Stop" => {
-            let running =
-                |task: &Value| matches!(field(task, "status"), "running" | "pending" | "");
-            Event::Finished {
-                message: said(),
-                background: items(payload, "background_tasks").iter().any(running),
-            }
-        }
+        "Stop" => Event::Finished(Finish {
+            tasks: running_tasks(payload),
+            ..payload::finish(payload, "last_assistant_message")
+        }),
         "StopFailure" if limit::is_limit(&said()) => Event::Limited {
-            message: said(),
-            resets_at: None,
-            resumes_itself: true,
+            resets_at: limit::reset_time(&said(), &Time::now().local()),
+            resume: Resume::ByItself,
         },
         "StopFailure" if said().is_empty() => Event::Failed(field(payload, "error").into()),
         "StopFailure" => Event::Failed(said()),
@@ -66,6 +69,29 @@ pub fn event(payload: &Value) -> Result<Event> {
         | "PreCompact" | "PostCompact" | "ElicitationResult" | "ConfigChange" => Event::Ignored,
         other => return payload::unknown(other),
     })
+}
+
+fn running_tasks(payload: &Value) -> Vec<Task> {
+    let tasks = items(payload, "background_tasks").iter();
+    let running = tasks.filter(|task| matches!(field(task, "status"), "running" | "pending" | ""));
+    running
+        .take(200)
+        .map(|task| Task {
+            id: text::clip(field(task, "id"), 80),
+            is_subagent: !matches!(field(task, "type"), "shell" | "monitor"),
+        })
+        .collect()
+}
+
+/// Whether a settings file gives this event a handler that is not ours.
+pub fn has_other_handler(file: &Path, event: &str) -> bool {
+    let settings: Value =
+        serde_json::from_slice(&std::fs::read(file).unwrap_or_default()).unwrap_or_default();
+    let mut handlers = items(&settings["hooks"], event)
+        .iter()
+        .flat_map(|group| items(group, "hooks"));
+    handlers
+        .any(|handler| !field(handler, "command").contains("ac-hook") && handler["async"] != true)
 }
 
 /// A request has no call id, so a call is known by the part of its input that is the same after it has run.

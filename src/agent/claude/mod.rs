@@ -2,25 +2,30 @@
 
 mod form;
 mod hooks;
+mod processes;
 mod screen;
 
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::contract::{Agent, Habits, Installation, Ping, Report, Viewer};
 use super::payload::{self, field};
-use super::{Agent, Installation, Ping, Report, Status, Typing};
+use super::typing::Typing;
 use crate::config;
 use crate::model::{
-    Answer, Context, Failure, Host, Key, Reading, Result, Screen, Session, State, Time,
+    Answer, Context, Event, Failure, Host, Key, Reading, Result, Screen, Session, Status, Time,
 };
 use crate::state::socket;
-use crate::terminal::Program;
+use crate::terminal::{Process, Program};
 
 pub const NAME: &str = "claude";
+
+/// The time that someone else's hook gets to answer a request before the owner is asked.
+const OTHER_HOOK: Duration = Duration::from_millis(700);
 
 pub struct Claude;
 
@@ -53,6 +58,8 @@ impl Agent for Claude {
     fn typing(&self) -> Typing {
         Typing {
             stash: Some(Key::Ctrl('s')),
+            clear: Some(Key::Ctrl('c')),
+            prompt_mark: "❯",
             ..Typing::default()
         }
     }
@@ -62,8 +69,17 @@ impl Agent for Claude {
         let mut report = payload::report(payload, hooks::event(payload)?);
         report.links.inbox = config::variable("CLAUDE_CODE_MESSAGING_SOCKET");
         report.pid = variable("CLAUDE_PID").parse().ok();
-        report.headless = variable("CLAUDE_CODE_SESSION_ATTENDED") == "0"
-            && variable("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli";
+        if variable("CLAUDE_CODE_SESSION_ATTENDED") == "0" {
+            report.host = match variable("CLAUDE_CODE_ENTRYPOINT").as_str() {
+                "sdk-cli" => Some(Host::Headless),
+                "cli" => Some(Host::Background),
+                _ => None,
+            };
+        }
+        // A spare process is kept ready in the background. It is a session once it is prompted.
+        if report.host == Some(Host::Background) && payload["source"] == "startup" {
+            report.event = Event::Ignored;
+        }
         Ok(report)
     }
 
@@ -71,8 +87,40 @@ impl Agent for Claude {
         hooks::reply(payload, answer)
     }
 
-    fn holds_finished_turn(&self) -> bool {
-        true
+    fn habits(&self) -> Habits {
+        Habits {
+            holds_finished_turn: true,
+            ..Habits::default()
+        }
+    }
+
+    fn head_start(&self, payload: &Value) -> Duration {
+        let project =
+            config::variable("CLAUDE_PROJECT_DIR").unwrap_or_else(|| field(payload, "cwd").into());
+        let files = [
+            self.home(&config::variable)
+                .unwrap_or_default()
+                .join("settings.json"),
+            project.join(".claude/settings.json"),
+            project.join(".claude/settings.local.json"),
+        ];
+        let event = field(payload, "hook_event_name");
+        let has_rival = files
+            .iter()
+            .any(|file| hooks::has_other_handler(file, event));
+        if has_rival {
+            OTHER_HOOK
+        } else {
+            Duration::ZERO
+        }
+    }
+
+    fn viewer(&self, process: &Process, home: &Path) -> Option<Box<dyn Viewer>> {
+        Some(Box::new(processes::JobViewer::of(process, home)?))
+    }
+
+    fn predecessor(&self, pid: i32, home: &Path) -> Option<i32> {
+        processes::parked_by(pid, home)
     }
 
     fn home(&self, variable: &dyn Fn(&str) -> Option<PathBuf>) -> Option<PathBuf> {
@@ -95,35 +143,24 @@ impl Agent for Claude {
     }
 
     fn status(&self, session: &Session) -> Option<Status> {
-        let status = status_file(session)?;
-        let state = match (field(&status, "status"), field(&status, "waitingFor")) {
-            ("idle", _) => State::Idle,
-            ("busy", _) => State::Working,
-            ("waiting", "input needed") => State::Question,
-            ("waiting", "dialog open") => State::Menu,
-            ("waiting", _) => State::Permission,
-            _ => return None,
-        };
-        Some(Status {
-            state,
-            since: Time(status["statusUpdatedAt"].as_i64()?),
-        })
+        processes::Record::of(session.process.pid, session.links.home.as_ref()?)?.status()
     }
 
     fn deliver(&self, session: &Session, text: &str) -> Result<()> {
         let listed = || {
-            status_file(session)?["messagingSocketPath"]
-                .as_str()
-                .map(PathBuf::from)
+            processes::Record::of(session.process.pid, session.links.home.as_ref()?)?
+                .messaging_socket_path
         };
         let inbox = session.links.inbox.clone().or_else(listed);
         let inbox = inbox.ok_or_else(|| {
             Failure::Refused.because("this session has neither a terminal nor an inbox")
         })?;
         let message = json!({"type": "user", "message": {"role": "user", "content": text}});
-        let sent = UnixStream::connect(inbox)
-            .and_then(|stream| socket::send(&stream, &message, Duration::from_secs(5)));
-        sent.context("cannot reach the session's inbox")
+        let stream = UnixStream::connect(inbox).map_err(|error| {
+            Failure::Refused.because(format!("cannot reach the session's inbox: {error}"))
+        })?;
+        socket::send(&stream, &message, Duration::from_secs(5))
+            .context("the session's inbox did not take all of it")
     }
 
     fn ping(&self, model: &str) -> Option<Ping> {
@@ -167,16 +204,6 @@ impl Agent for Claude {
             "CLAUDE_PROJECT_DIR",
         ]
     }
-}
-
-/// It covers what fires no hook, such as Esc and an answer at the desk.
-fn status_file(session: &Session) -> Option<Value> {
-    let path = session
-        .links
-        .home
-        .as_ref()?
-        .join(format!("sessions/{}.json", session.process.pid));
-    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
 }
 
 fn read_ping(printed: &str) -> (Option<Time>, Option<String>) {

@@ -20,8 +20,10 @@ const HINTS: [&str; 6] = [
 ];
 
 pub fn read(screen: &Screen) -> Reading {
-    let lines = screen.lines();
+    let mut lines = screen.lines();
     let width = menu::width(&lines);
+    // A named conversation draws its name under a dialog too.
+    lines.pop_if(|line| name_in_rule(line).is_some());
     let Some((top, bottom)) = menu::ruled_box(&lines, &['❯', '!']) else {
         return dialog(&lines, width, false)
             .unwrap_or(Reading::new(State::Unknown, "claude.no-input-box"));
@@ -76,7 +78,10 @@ fn conversation(above: &[&str], footer: &str, input: &InputBox) -> Reading {
     } else if input.suggestion.as_deref() == Some("Send a message to try again") {
         Reading::trouble(State::Error, "claude.try-again", &entry)
     } else {
-        Reading::new(State::Idle, "claude.input-box")
+        Reading {
+            was_cut_short: remark.starts_with("Interrupted"),
+            ..Reading::new(State::Idle, "claude.input-box")
+        }
     }
 }
 
@@ -100,7 +105,7 @@ fn limit(above: &[&str], footer: &str) -> Option<Reading> {
             "claude.limit-footer",
             said.unwrap_or(footer),
             if footer.contains("automatically") {
-                Resume::Its
+                Resume::ByItself
             } else {
                 Resume::Ours
             },
@@ -136,7 +141,7 @@ fn dialog(lines: &[&str], width: usize, above_box: bool) -> Option<Reading> {
             && (hint.contains(BEHIND_DRAFT) || (start > 0 && mentions(&hint, &HINTS)))
     } else {
         mentions(&hint, &HINTS)
-            || (list.has_cursor
+            || (list.cursor.is_some()
                 && list.rows.end + 2 > lines.len() - start
                 && list.choices.len() > 1)
     };
@@ -207,6 +212,8 @@ fn dialog(lines: &[&str], width: usize, above_box: bool) -> Option<Reading> {
         } else if (offers("Yes") && (asks || start == 0)) || hint.contains("tab to amend") {
             dialog.command =
                 (heading.starts_with("Bash command") || start == 0).then(|| command(&dialog.text));
+            dialog.file = file(&dialog.text);
+            dialog.shows_change = dialog.file.is_some() && dialog.text.contains("╌╌╌");
             Reading::dialog(State::Permission, "claude.permission", dialog)
         } else {
             Reading::dialog(State::Menu, "claude.menu", dialog)
@@ -227,4 +234,55 @@ fn command(text: &str) -> String {
         .replace("\n ", " ")
         .trim()
         .to_owned()
+}
+
+/// The path between a heading such as `Edit file` and the change, which can wrap.
+fn file(text: &str) -> Option<String> {
+    let mut lines = text.lines().map(str::trim);
+    let (_, after) = lines.next()?.split_once(" file")?;
+    let path: String = lines
+        .skip_while(|line| line.is_empty() || *line == "╌╌╌")
+        .take_while(|line| !line.is_empty() && *line != "╌╌╌")
+        .collect();
+    let path = path
+        .strip_prefix("Read(")
+        .and_then(|call| call.strip_suffix(')'))
+        .unwrap_or(&path);
+    (!path.is_empty() && !after.starts_with('s')).then(|| path.to_owned())
+}
+
+fn name_in_rule(line: &str) -> Option<&str> {
+    let name = line.trim_matches('─').trim();
+    (is_rule(line) && !name.is_empty()).then_some(name)
+}
+
+pub fn conversation_name(screen: &Screen) -> Option<String> {
+    screen
+        .lines()
+        .into_iter()
+        .rev()
+        .find_map(name_in_rule)
+        .map(str::to_owned)
+}
+
+/// The list of background jobs has an input box too, and text in it starts another.
+pub fn is_job_list(screen: &Screen) -> bool {
+    let lines = screen.lines();
+    let Some((top, bottom)) = menu::ruled_box(&lines, &['❯']) else {
+        return false;
+    };
+    mentions(lines[top + 1], &["describe a task"])
+        || mentions(
+            &flowed(&lines[bottom + 1..]),
+            &[
+                "enter to open",
+                "enter to return",
+                "enter to create",
+                "ctrl+x to",
+            ],
+        )
+        || lines
+            .iter()
+            .take(6)
+            .any(|line| line.contains("New sessions:"))
 }

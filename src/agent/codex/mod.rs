@@ -2,14 +2,16 @@
 
 mod screen;
 
+use std::io::BufRead;
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::contract::{Agent, Installation, Likeness, Report};
 use super::payload::{self, field};
-use super::{Agent, Installation, Likeness, Report, Typing};
+use super::typing::Typing;
 use crate::model::{
     Answer, Event, Failure, Host, Prompt, Reading, Result, Screen, Session, Subject, Wait, text,
 };
@@ -42,29 +44,37 @@ impl Agent for Codex {
     }
 
     fn typing(&self) -> Typing {
-        Typing::default()
+        Typing {
+            prompt_mark: "›",
+            ..Typing::default()
+        }
     }
 
     fn understand(&self, payload: &Value) -> Result<Report> {
         let input = &payload["tool_input"];
         let call = || payload::call(&[field(payload, "tool_name"), field(input, "command")]);
         let event = match field(payload, "hook_event_name") {
+            // Compaction happens in the middle of a turn.
+            "SessionStart" if payload["source"] == "compact" => Event::Ignored,
             "SessionStart" => Event::Started,
-            "UserPromptSubmit" => Event::Prompted(field(payload, "prompt").into()),
+            "UserPromptSubmit" => Event::prompted(field(payload, "prompt")),
             "PermissionRequest" => Event::Asks(
                 Prompt {
                     call: call(),
                     ..prompt(payload::tool(payload)?, input)
                 },
-                Wait::Hides,
+                if has_reviewer(field(payload, "transcript_path")) {
+                    Wait::Reviewed
+                } else {
+                    Wait::Hides
+                },
             ),
-            "PostToolUse" => {
-                call().map_or(Event::Ignored, |call| Event::Settled { call, ran: true })
-            }
-            "Stop" => Event::Finished {
-                message: field(payload, "last_assistant_message").into(),
-                background: false,
-            },
+            "PostToolUse" => call().map_or(Event::Ignored, |call| Event::Settled {
+                call,
+                ran: true,
+                subagent: None,
+            }),
+            "Stop" => Event::Finished(payload::finish(payload, "last_assistant_message")),
             "Interrupt" => Event::Stopped,
             "SessionEnd" => Event::Ended,
             "PreToolUse" | "PreCompact" | "PostCompact" | "SubagentStart" | "SubagentStop" => {
@@ -148,6 +158,16 @@ impl Agent for Codex {
         }
     }
 
+    /// `⠸ THREAD | PROJECT`, or only the project in a new conversation.
+    fn conversation_in<'a>(&self, title: &'a str) -> Option<&'a str> {
+        let (name, _project) = title.rsplit_once(" | ")?;
+        let name = name
+            .split_once("Action Required")
+            .map_or(name, |(_, rest)| rest);
+        Some(name.trim_start_matches(|c: char| !c.is_alphanumeric()))
+            .filter(|name| !name.is_empty())
+    }
+
     fn settings_names(&self) -> &'static [&'static str] {
         &[".codex"]
     }
@@ -176,4 +196,17 @@ fn prompt(tool: &str, input: &Value) -> Prompt {
         _ => Prompt::permission(tool, Subject::Other, payload::pretty(input)),
     };
     prompt.explained(input["description"].as_str(), None)
+}
+
+/// Whether "Approve for me" is on. No payload says so, but the conversation's file records each switch.
+fn has_reviewer(transcript: &str) -> bool {
+    const FIELD: &str = r#""approvals_reviewer":""#;
+    let Ok(file) = std::fs::File::open(transcript) else {
+        return false;
+    };
+    let lines = std::io::BufReader::new(file)
+        .lines()
+        .map_while(std::io::Result::ok);
+    let reviewers = lines.filter_map(|line| Some(!line.split_once(FIELD)?.1.starts_with("user\"")));
+    reviewers.last().unwrap_or(false)
 }

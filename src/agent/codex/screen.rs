@@ -90,14 +90,17 @@ fn conversation(above: &[&str]) -> Reading {
                 "Codex has lost its server and is reconnecting.",
             )
         }
-        _ => Reading::new(State::Idle, "codex.input-box"),
+        cut => Reading {
+            was_cut_short: cut.is_some(),
+            ..Reading::new(State::Idle, "codex.input-box")
+        },
     }
 }
 
 fn dialog(lines: &[&str]) -> Option<Reading> {
     let (hint, width) = (last_paragraph(lines), menu::width(lines));
     let list = Menu::find(lines, width, Picking::Cursor);
-    let is_last = list.has_cursor && list.rows.end + 5 >= lines.len();
+    let is_last = list.cursor.is_some() && list.rows.end + 5 >= lines.len();
     let hinted = hint
         .split([' ', '/'])
         .any(|word| word.eq_ignore_ascii_case("enter") || word == "esc")
@@ -158,6 +161,11 @@ fn dialog(lines: &[&str]) -> Option<Reading> {
         .text
         .split_once("\n$ ")
         .map(|(_, command)| command.to_owned());
+    let destination = dialog
+        .text
+        .split_once("Destination:")
+        .and_then(|(_, rest)| rest.split("\n\n").next());
+    dialog.file = destination.map(|rows| rows.lines().map(str::trim).collect());
     for choice in dialog
         .choices
         .iter_mut()

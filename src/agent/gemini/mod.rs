@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::contract::{Agent, Installation, Report};
 use super::payload::{self, field};
-use super::{Agent, Installation, Report, Typing};
-use crate::model::{Event, Host, Prompt, Reading, Result, Screen, Subject, Wait};
+use super::typing::Typing;
+use crate::model::{Event, Host, Key, Prompt, Reading, Result, Screen, Subject, Wait};
 use crate::terminal::Program;
 
 pub struct Gemini;
@@ -37,10 +38,10 @@ impl Agent for Gemini {
     }
 
     fn typing(&self) -> Typing {
-        let (submit_delay, start_delay) = (Duration::from_millis(120), Duration::from_millis(1500));
         Typing {
-            submit_delay,
-            start_delay,
+            submit_delay: Duration::from_millis(120),
+            start_delay: Duration::from_millis(1500),
+            clear: Some(Key::Ctrl('c')),
             takes_text_while_working: false,
             ..Typing::default()
         }
@@ -48,16 +49,14 @@ impl Agent for Gemini {
 
     fn understand(&self, payload: &Value) -> Result<Report> {
         let event = match field(payload, "hook_event_name") {
+            "SessionStart" if payload["source"] == "compress" => Event::Ignored,
             "SessionStart" => Event::Started,
-            "BeforeAgent" => Event::Prompted(field(payload, "prompt").into()),
+            "BeforeAgent" => Event::prompted(field(payload, "prompt")),
             "Notification" => prompt(&payload["details"])
                 .map_or(Event::Ignored, |prompt| Event::Asks(prompt, Wait::Cannot)),
             "AfterAgent" => match field(payload, "prompt_response") {
                 "[no response text]" => Event::Stopped,
-                message => Event::Finished {
-                    message: message.into(),
-                    background: false,
-                },
+                _ => Event::Finished(payload::finish(payload, "prompt_response")),
             },
             "SessionEnd" if payload["reason"] == "clear" => Event::Stopped,
             "SessionEnd" => Event::Ended,

@@ -95,7 +95,15 @@ fn conversation(above: &[&str]) -> Reading {
             Reading::trouble(State::Limited, "gemini.limit-line", error)
         }
         Some(error) => Reading::trouble(State::Error, "gemini.error-line", error),
-        None => Reading::new(State::Idle, "gemini.input-line"),
+        None => {
+            let was_cut_short = above[last.unwrap_or(0)..]
+                .iter()
+                .any(|line| line.starts_with("ℹ Request cancelled"));
+            Reading {
+                was_cut_short,
+                ..Reading::new(State::Idle, "gemini.input-line")
+            }
+        }
     }
 }
 
@@ -122,7 +130,7 @@ fn dialog(lines: &[&str]) -> Option<Reading> {
         Menu::find(&rows, menu::width(lines).saturating_sub(2), Picking::Digit),
         flowed(&rows),
     );
-    if !list.has_cursor && !mentions(&all, &["esc to", "enter to"]) {
+    if list.cursor.is_none() && !mentions(&all, &["esc to", "enter to"]) {
         return None;
     }
 
@@ -138,7 +146,7 @@ fn dialog(lines: &[&str]) -> Option<Reading> {
         Choice::new(
             "More options…",
             Meaning::Expand,
-            &vec![Key::Down; list.below_cursor + 1],
+            &vec![Key::Down; list.cursor.map_or(1, |cursor| list.choices.len() - cursor)],
         )
     });
     let mut dialog = list.submitted_by(&[Key::Tab]).dialog(&rows);
@@ -176,6 +184,8 @@ fn dialog(lines: &[&str]) -> Option<Reading> {
                     .collect::<Vec<_>>()
                     .join("\n")
             });
+            dialog.file = file(&dialog.text).filter(|_| dialog.command.is_none());
+            dialog.shows_change = dialog.file.is_some();
             Reading::dialog(State::Permission, "gemini.permission", dialog)
         } else if is_limit(&dialog.text) {
             Reading {
@@ -186,4 +196,18 @@ fn dialog(lines: &[&str]) -> Option<Reading> {
             Reading::dialog(State::Menu, "gemini.menu", dialog)
         },
     )
+}
+
+/// From `? WriteFile  Writing to PATH` or `? Edit  PATH: old => new`.
+fn file(text: &str) -> Option<String> {
+    let heading = text
+        .lines()
+        .find_map(|line| line.trim().strip_prefix("? "))?;
+    let about = heading.split_once("  ")?.1.trim();
+    let written = about
+        .strip_prefix("Writing to ")
+        .or(about.strip_prefix("Create "));
+    written
+        .or_else(|| Some(about.split_once(": ")?.0))
+        .map(str::to_owned)
 }

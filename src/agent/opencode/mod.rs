@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::contract::{Agent, Habits, Installation, Report};
 use super::payload::{self, field, items};
-use super::{Agent, Installation, Report, Typing};
+use super::typing::Typing;
 use crate::model::{
-    Answer, Ask, Digest, Event, Host, Key, Prompt, Reading, Result, Screen, Subject, Time, Wait,
+    Answer, Ask, Digest, Event, Host, Key, Prompt, Reading, Result, Resume, Screen, Subject, Time,
+    Wait,
 };
 use crate::terminal::Program;
 
@@ -44,6 +46,7 @@ impl Agent for OpenCode {
     fn typing(&self) -> Typing {
         Typing {
             interrupt: vec![Key::Escape, Key::Escape],
+            prompt_mark: "┃",
             ..Typing::default()
         }
     }
@@ -62,10 +65,11 @@ impl Agent for OpenCode {
         let settled = |ran: bool| Event::Settled {
             call: Digest::of(&[field(about, "requestID")]),
             ran,
+            subagent: None,
         };
         let event = match field(payload, "type") {
             "plugin.loaded" | "session.created" => Event::Started,
-            "chat.message" => Event::Prompted(field(payload, "text").into()),
+            "chat.message" => Event::prompted(field(payload, "text")),
             "permission.asked" => asks(permission(about)),
             "question.asked" => asks(Prompt::new(
                 Ask::Questions(payload::questions(about, "multiple")),
@@ -75,10 +79,7 @@ impl Agent for OpenCode {
             "question.replied" => settled(true),
             "question.rejected" => settled(false),
             "session.idle" if field(payload, "text").is_empty() => Event::Stopped,
-            "session.idle" => Event::Finished {
-                message: field(payload, "text").into(),
-                background: false,
-            },
+            "session.idle" => Event::Finished(payload::finish(payload, "text")),
             "session.error" if about["error"]["name"] == "MessageAbortedError" => Event::Stopped,
             "session.error" => Event::Failed(
                 about["error"]["data"]["message"]
@@ -115,6 +116,29 @@ impl Agent for OpenCode {
             }
         };
         json!({"url": url, "body": body})
+    }
+
+    fn habits(&self) -> Habits {
+        Habits {
+            is_finish_final: true,
+            carries_several: true,
+            names_calls: true,
+            ..Habits::default()
+        }
+    }
+
+    /// With auto-approve on, it asks all the same, and answers itself some 20 ms later. Nothing
+    /// tells a plugin that the mode is on.
+    fn head_start(&self, payload: &Value) -> Duration {
+        Duration::from_millis(if payload["type"] == "permission.asked" {
+            200
+        } else {
+            0
+        })
+    }
+
+    fn conversation_in<'a>(&self, title: &'a str) -> Option<&'a str> {
+        title.strip_prefix("OC | ")
     }
 
     fn home(&self, variable: &dyn Fn(&str) -> Option<PathBuf>) -> Option<PathBuf> {
@@ -209,9 +233,8 @@ fn retry(status: &Value) -> Event {
         .filter(|next| next.since(Time::now()) > Duration::from_secs(60))
     {
         Some(next) => Event::Limited {
-            message: field(status, "message").into(),
             resets_at: Some(next),
-            resumes_itself: true,
+            resume: Resume::ByItself,
         },
         None => Event::Ignored,
     }

@@ -100,7 +100,7 @@ fn conversation(screen: &Screen, lines: &[&str], edge: usize) -> Reading {
         && delay(&footer).map_or(is_limit(&footer), |wait| wait >= Duration::from_secs(60));
     let reading = if long_wait {
         Reading {
-            resume: Resume::Its,
+            resume: Resume::ByItself,
             ..Reading::trouble(State::Limited, "opencode.long-retry", &footer)
         }
     } else if spinning || retrying || mentions(&footer, &["esc interrupt", "again to interrupt"]) {
@@ -170,7 +170,7 @@ fn dialog(screen: &Screen, lines: &[&str]) -> Option<Reading> {
                 text,
                 command,
                 choices,
-                behind_draft: false,
+                ..Dialog::default()
             },
         ));
     }

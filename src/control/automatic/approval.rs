@@ -3,8 +3,8 @@
 use std::path::{Component, Path, PathBuf};
 
 use crate::config::{self, AutoApprove};
-use crate::guard::{self, Grade, Place};
-use crate::model::{Permission, Subject};
+use crate::guard::{self, Place};
+use crate::model::{Grade, Permission, Subject};
 
 const SETTINGS_VERBS: [&str; 7] = [
     "config",
@@ -37,9 +37,7 @@ impl Scope<'_> {
             Subject::Edit(paths) => (paths.clone(), Grade::Safe),
             Subject::Command => {
                 let verdict = guard::judge(text, &Place::at(self.cwd));
-                // A script in an argument can name a file too.
-                let quoted = text
-                    .split(['\'', '"'])
+                let quoted = guard::quoted_parts(text)
                     .filter(|part| !part.contains(' ') && guard::is_secret(Path::new(part)));
                 (
                     verdict
@@ -86,9 +84,14 @@ impl Scope<'_> {
                         .to_lowercase()
                         .contains(&words))
         };
-        let words: Vec<&str> = text.split_whitespace().collect();
-        let configures =
-            |pair: &[&str]| self.programs.contains(&pair[0]) && SETTINGS_VERBS.contains(&pair[1]);
+        let words = if permission.subject == Subject::Command {
+            guard::words(text)
+        } else {
+            Vec::new()
+        };
+        let configures = |pair: &[String]| {
+            self.programs.contains(&pair[0].as_str()) && SETTINGS_VERBS.contains(&pair[1].as_str())
+        };
         let changes_settings = permission.subject == Subject::Command
             && (["ac-ctl", "ac-poll", "ac-answer"]
                 .iter()

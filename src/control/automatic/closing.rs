@@ -4,14 +4,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::guard::{self, Grade, Place};
+use crate::guard::{self, Place};
+use crate::model::Grade;
 
-fn pattern(source: &str) -> Option<Regex> {
-    Regex::new(&format!("(?-u){source}")).ok()
+fn pattern(source: &str) -> Regex {
+    crate::model::text::pattern(&format!("(?-u){source}"))
 }
 
 /// The whole last sentence. "Go ahead" is missing on purpose: it agrees to a proposal.
-static BARE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static BARE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"^(?:(?:so|ok|okay|now),? )?",
         r"(?:(?:shall|should|may|can) (?:i|we) |(?:do you want|would you like|want) (?:me |us )?to |(?:ok|okay|ready) to )?",
@@ -20,7 +21,7 @@ static BARE: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 /// Word stems for what cannot be undone, costs money or reaches other people.
-static WEIGHTY: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static WEIGHTY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"\b(?:delet|remov|drop|destr[ou]|wip(?:e|ing)|eras|purg|truncat|overwr|reset|revert|roll ?back|discard|forc|prun|",
         r"kill|terminat|shut|tear(?:ing)? down|reboot|restart|uninstall|reinstall|reformat|partition|rewrit|rebas|squash|amend|",
@@ -33,12 +34,12 @@ static WEIGHTY: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 /// Signs that there is more than one way on.
-static OPEN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static OPEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(?:option|alternativ|either|otherwise|instead|prefer|choose|choice|approach|approv|confirm|decide|decision|let me know|your call|up to you|before i|unless|assum|not sure|unsure|unclear)",
     )
 });
-static PROPOSES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static PROPOSES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"\b(?:will|would|going to|about to|plans?|planning|propos\w*|suggest\w*|recommend\w*|intend\w*|next|",
         r"needs? to|ha(?:ve|s) to|want to|ready to|left to|time to|can|could|should|must|might|let's|let me|then|",
@@ -47,7 +48,7 @@ static PROPOSES: LazyLock<Option<Regex>> = LazyLock::new(|| {
 });
 
 /// No list of dangers is whole, so what leads up to the question must also be of a known, harmless kind.
-static REPORT: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static REPORT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"\b(?:done|completed?|finished|green|so far|in place|half(?:way)?|\d+ of (?:the )?\d+|pass(?:es|ing|ed)?|compiles?|",
         r"builds|handles|works|runs|covers|added|converted|documented|exported|fixed|implemented|refactored|renamed|reviewed|",
@@ -56,14 +57,14 @@ static REPORT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     ))
 });
 /// Signs that the agent stopped because something is amiss, or is set up and about to happen.
-static UNEASY: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static UNEASY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"\b(?:not|never|cannot|but|however|although|yours?|you|fail\w*|broke\w*|corrupt\w*|accident\w*|mistake\w*|",
         r"unexpected\w*|notic\w*|seems?|wrong|missing|conflict\w*|dry[ -]run|to be|ready|prepared|staged|queued|drafted|",
         r"script|customers?|subscribers?|users'|server|cluster|terraform|backups?)\b|n't\b|remaining:|\$\d",
     ))
 });
-static HARMLESS_STEP: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static HARMLESS_STEP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"^(?:next,? |now )?i(?:'ll| will) (?:now )?(?:write|add|document|read|review|translate|finish|look at) ",
         r"(?:the )?(?:remaining|rest of the|other|next|more) [\w -]{1,30}$",
@@ -81,11 +82,7 @@ pub fn only_asks_to_continue(message: &str) -> bool {
         .rfind(['.', '!', '?', '\n'])
         .map_or(0, |end| end + 1);
     let (before, question) = (&text[..start], text[start..].trim());
-    let is = |pattern: &Option<Regex>, text: &str| {
-        pattern
-            .as_ref()
-            .is_some_and(|pattern| pattern.is_match(text))
-    };
+    let is = |pattern: &Regex, text: &str| pattern.is_match(text);
     let parted = before.replace(". ", "\n");
     let sentences = parted
         .lines()
@@ -113,23 +110,6 @@ pub fn only_asks_to_continue(message: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    #[test]
-    fn every_pattern_compiles() {
-        use super::{BARE, HARMLESS_STEP, OPEN, PROPOSES, REPORT, UNEASY, WEIGHTY};
-        assert!(
-            [
-                &BARE,
-                &HARMLESS_STEP,
-                &OPEN,
-                &PROPOSES,
-                &REPORT,
-                &UNEASY,
-                &WEIGHTY
-            ]
-            .iter()
-            .all(|pattern| pattern.is_some())
-        );
-    }
 
     #[test]
     fn the_table_of_closing_messages() {

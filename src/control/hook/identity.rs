@@ -1,15 +1,24 @@
-//! Finds the session that a hook belongs to: by its process, never by a directory or an inherited variable.
+//! Finds the session that a hook belongs to: by its process, never by a directory or an inherited
+//! variable.
 
 use std::time::Duration;
 
 use crate::agent::{Agent, Likeness, Report};
+use crate::clock::Deadline;
 use crate::config;
-use crate::control::Control;
+use crate::control::local::Local;
+use crate::control::{look, occupant, survey};
 use crate::model::{AgentName, Event, Failure, Host, Result, Session, SessionId};
+use crate::state::NewSession;
 use crate::terminal::{self, Depth, Process, Processes};
 
+/// For a pane to show the prompt that its server has reported.
+const TO_SHOW_PROMPT: Duration = Duration::from_millis(400);
+/// A second pane with the same words can be this far behind the first.
+const A_FRAME: Duration = Duration::from_millis(80);
+
 pub struct Found {
-    pub id: SessionId,
+    pub session: Session,
     host: Host,
     /// False if the hook runs in a server, and the session is the pane that shows its conversation.
     pub is_own: bool,
@@ -28,138 +37,137 @@ impl Found {
             session.cwd.clone_from(cwd);
             session.started_in.get_or_insert_with(|| cwd.clone());
         }
-        let (links, new) = (&mut session.links, report.links.clone());
-        links.conversation = new.conversation.or(links.conversation.take());
-        links.inbox = new.inbox.or(links.inbox.take());
+        let links = &mut session.links;
+        links.conversation = report
+            .links
+            .conversation
+            .clone()
+            .or(links.conversation.take());
+        links.inbox = report.links.inbox.clone().or(links.inbox.take());
         links.home = agent.home(&config::variable);
     }
 }
 
-impl Control {
-    pub(super) fn identify(&self, agent: &dyn Agent, report: &Report) -> Result<Found> {
-        let (process, host) = process_of(agent, report)
-            .ok_or_else(|| Failure::Failed.because("the agent has gone"))?;
-        let name = AgentName(agent.name().into());
-        let conversation = report
-            .links
-            .conversation
-            .as_deref()
-            .filter(|_| host == Host::Shared);
-        let id = SessionId::of(&process.id, Some(&name), conversation);
-
-        let is_server = || agent.recognise(&process.program()) == Some(Host::Shared);
-        if let Some(pane) = conversation
-            .filter(|_| is_server())
-            .and_then(|thread| self.pane_of(agent, thread, &report.event))
-        {
-            self.store
-                .end_sessions(&self.store.session(&id).iter().collect::<Vec<_>>())?;
-            return Ok(Found {
-                id: pane,
-                host,
-                is_own: false,
-            });
-        }
-        if self
+/// `None` for the end of a session that was never listed.
+pub fn identify(local: &Local, agent: &dyn Agent, report: &Report) -> Result<Option<Found>> {
+    let (process, host) =
+        process_of(agent, report).ok_or_else(|| Failure::Failed.because("the agent has gone"))?;
+    let name = AgentName(agent.name().into());
+    let conversation = report
+        .links
+        .conversation
+        .as_deref()
+        .filter(|_| host == Host::Shared);
+    let id = SessionId::of(&process.id, Some(&name), conversation);
+    let is_server = || agent.recognise(&process.program()) == Some(Host::Shared);
+    if let Some(session) = conversation
+        .filter(|_| is_server())
+        .and_then(|thread| pane_of(local, agent, thread, &report.event))
+    {
+        local
             .store
-            .session(&id)
-            .is_none_or(|session| session.heard.is_none())
-        {
-            self.store
-                .add_sessions(&[(id.clone(), process.id, Some(name))])?;
-            self.remember_socket(terminal::enclosing_socket())?;
-        }
-        Ok(Found {
-            id,
-            host: if report.headless {
-                Host::Headless
-            } else {
-                host
-            },
-            is_own: true,
-        })
-    }
-
-    /// The pane that shows a shared server's conversation. It is proved at each prompt, by being the only one
-    /// whose title names the conversation or whose screen is working on those words.
-    fn pane_of(&self, agent: &dyn Agent, conversation: &str, event: &Event) -> Option<SessionId> {
-        let of_agent = |session: &Session| {
-            session.pane.is_some()
-                && session
-                    .agent
-                    .as_ref()
-                    .is_some_and(|name| name.0 == agent.name())
-        };
-        let is_bound =
-            |session: &Session| session.links.conversation.as_deref() == Some(conversation);
-        let alive = |session: &Session| !Processes::default().has_ended(&session.process);
-        let bound = self
-            .store
-            .sessions()
-            .into_iter()
-            .find(|session| of_agent(session) && is_bound(session) && alive(session));
-        let (None, Event::Prompted(prompt)) = (&bound, event) else {
-            return bound.map(|session| session.id);
-        };
-
-        self.remember_socket(terminal::enclosing_socket()).ok()?;
-        let candidates: Vec<Session> = self
-            .survey()
-            .ok()?
-            .sessions
-            .into_iter()
-            .filter(of_agent)
-            .collect();
-        let likeness = |session: &Session| {
-            let look = self.look(session, Depth::Screen);
-            look.map_or(Likeness::None, |look| {
-                agent.shows(conversation, prompt, &look.view.listed.title, &look.screen)
-            })
-        };
-        let best = || {
-            let scored: Vec<(Likeness, &Session)> = candidates
-                .iter()
-                .map(|session| (likeness(session), session))
-                .collect();
-            let top = scored
-                .iter()
-                .map(|(likeness, _)| *likeness)
-                .max()
-                .filter(|top| *top != Likeness::None)?;
-            Some(
-                scored
-                    .into_iter()
-                    .filter(|(likeness, _)| *likeness == top)
-                    .map(|(_, session)| session.id.clone())
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let patience = Duration::from_millis(if candidates.is_empty() { 0 } else { 400 });
-        self.retry(patience, || Ok(best())).ok()??;
-        // Look again, in case a second pane with the same words is a frame behind.
-        std::thread::sleep(Duration::from_millis(if candidates.len() > 1 {
-            80
-        } else {
-            0
+            .end_sessions(&local.store.session(&id).iter().collect::<Vec<_>>())?;
+        return Ok(Some(Found {
+            session,
+            host,
+            is_own: false,
         }));
-        best().filter(|ids| ids.len() == 1)?.pop()
     }
 
-    /// The session with its pane, if it has one that no survey has found yet.
-    pub fn placed(&self, session: Session) -> Session {
-        let has_terminal = || {
-            Processes::default()
-                .find(&session.process)
-                .is_some_and(|process| process.has_keyboard())
-        };
-        if session.pane.is_some() || session.host != Host::Interactive || !has_terminal() {
-            return session;
+    let host = if host == Host::Headless {
+        host
+    } else {
+        report.host.unwrap_or(host)
+    };
+    let session = match local.store.session(&id) {
+        Some(session) if session.turn.has_hooks() => session,
+        None if report.event == Event::Ended => return Ok(None),
+        known => {
+            let new = NewSession {
+                id,
+                process: process.id,
+                agent: Some(name),
+            };
+            if host == Host::Background && known.is_none() {
+                occupant::inherit(local, agent, agent.home(&config::variable).as_ref(), &new)?;
+            }
+            local.store.add_sessions(std::slice::from_ref(&new))?;
+            survey::remember_socket(local, terminal::enclosing_socket())?;
+            local.living(&new.id)?
         }
-        self.survey()
-            .ok()
-            .and_then(|_| self.store.session(&session.id))
-            .unwrap_or(session)
+    };
+    Ok(Some(Found {
+        session,
+        host,
+        is_own: true,
+    }))
+}
+
+/// The pane that shows a shared server's conversation. It is proved at each prompt, by being the
+/// only one whose title names the conversation or whose screen is working on those words.
+fn pane_of(local: &Local, agent: &dyn Agent, conversation: &str, event: &Event) -> Option<Session> {
+    let of_agent = |session: &Session| {
+        session.pane.is_some() && session.is_agent() && session.kind() == agent.name()
+    };
+    let is_bound = |session: &Session| session.links.conversation.as_deref() == Some(conversation);
+    let is_alive = |session: &Session| !Processes::default().has_ended(&session.process);
+    let bound = local
+        .store
+        .sessions()
+        .into_iter()
+        .find(|session| of_agent(session) && is_bound(session) && is_alive(session));
+    let (None, Event::Prompted { text, .. }) = (&bound, event) else {
+        return bound;
+    };
+
+    survey::remember_socket(local, terminal::enclosing_socket()).ok()?;
+    let candidates: Vec<Session> = survey::survey(local)
+        .ok()?
+        .sessions
+        .into_iter()
+        .filter(of_agent)
+        .collect();
+    let likeness = |session: &Session| {
+        let capture = look::capture(local, &session.id, Depth::Screen);
+        capture.map_or(Likeness::None, |capture| {
+            agent.shows(
+                conversation,
+                text,
+                &capture.view.listed.title,
+                &capture.screen,
+            )
+        })
+    };
+    let likeliest = || {
+        let scored: Vec<(Likeness, &Session)> = candidates
+            .iter()
+            .map(|session| (likeness(session), session))
+            .collect();
+        let top = scored
+            .iter()
+            .map(|(likeness, _)| *likeness)
+            .max()
+            .filter(|top| *top != Likeness::None)?;
+        Some(
+            scored
+                .into_iter()
+                .filter(|(likeness, _)| *likeness == top)
+                .map(|(_, session)| session)
+                .collect::<Vec<_>>(),
+        )
+    };
+    let patience = if candidates.is_empty() {
+        Duration::ZERO
+    } else {
+        TO_SHOW_PROMPT
+    };
+    let found = Deadline::after(patience).until(|| Ok(likeliest())).ok()??;
+    let has_rival =
+        || likeliest().is_some_and(|again| again.len() > 1 || again[0].id != found[0].id);
+    if found.len() > 1 || (candidates.len() > 1 && Deadline::after(A_FRAME).until_true(has_rival)) {
+        return None;
     }
+    local.store.session(&found[0].id)
 }
 
 /// A parent that is not recognisably the agent is taken for a host of any number of conversations.

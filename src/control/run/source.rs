@@ -7,7 +7,7 @@ use crate::terminal::{Recording, Transcript};
 
 /// Where a command's output is read from.
 pub enum Source {
-    Stream(Recording, Box<Transcript>),
+    Stream(Box<dyn Recording>, Box<Transcript>),
     /// The screen before Enter, and as it is now.
     Screens(String, String),
 }

@@ -1,4 +1,4 @@
-//! A copy of all that a pane prints. Unlike a capture, it survives `clear` and a full history.
+//! Records a pane through `pipe-pane` and a FIFO.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::Read;
@@ -10,23 +10,24 @@ use std::time::Duration;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::stat::Mode;
 
-use super::Tmux;
+use super::client::Client;
 use crate::model::{Pane, random_hex, text};
+use crate::terminal::backend::Recording;
 
 /// Names the recording, so that it never closes a pipe that a later one has opened.
 const OWNER: &str = "@ac-recording";
 
-pub struct Recording {
-    tmux: Tmux,
+pub struct Pipe {
+    tmux: Client,
     pane: Pane,
     path: PathBuf,
     fifo: File,
     started: bool,
 }
 
-impl Recording {
+impl Pipe {
     /// `None` if the pane's one pipe is in use.
-    pub(super) fn start(tmux: &Tmux, pane: &Pane, scratch: &Path) -> Option<Self> {
+    pub(super) fn start(tmux: &Client, pane: &Pane, scratch: &Path) -> Option<Self> {
         let (id, name) = (&pane.id, random_hex(6).ok()?);
         let path = scratch.join(&name);
         nix::unistd::mkfifo(&path, Mode::S_IRUSR | Mode::S_IWUSR).ok()?;
@@ -62,22 +63,9 @@ impl Recording {
             .is_ok_and(|printed| printed.trim() == "on");
         recording.started.then_some(recording)
     }
-
-    /// What has been printed since the last call, waiting up to `patience` for some.
-    pub fn read(&mut self, patience: Duration) -> Vec<u8> {
-        let timeout = PollTimeout::try_from(patience).unwrap_or(PollTimeout::MAX);
-        let _ = poll(
-            &mut [PollFd::new(self.fifo.as_fd(), PollFlags::POLLIN)],
-            timeout,
-        );
-        let mut bytes = Vec::new();
-        // It ends with "would block", having kept what there was.
-        let _ = (&self.fifo).take(1 << 20).read_to_end(&mut bytes);
-        bytes
-    }
 }
 
-impl Drop for Recording {
+impl Drop for Pipe {
     fn drop(&mut self) {
         if self.started {
             let (id, name) = (
@@ -91,5 +79,19 @@ impl Drop for Recording {
             );
         }
         let _ = fs::remove_file(&self.path);
+    }
+}
+
+impl Recording for Pipe {
+    fn read(&mut self, patience: Duration) -> Vec<u8> {
+        let timeout = PollTimeout::try_from(patience).unwrap_or(PollTimeout::MAX);
+        let _ = poll(
+            &mut [PollFd::new(self.fifo.as_fd(), PollFlags::POLLIN)],
+            timeout,
+        );
+        let mut bytes = Vec::new();
+        // It ends with "would block", having kept what there was.
+        let _ = (&self.fifo).take(1 << 20).read_to_end(&mut bytes);
+        bytes
     }
 }

@@ -1,0 +1,179 @@
+//! Stops what a session is doing, and says that it stopped only if that was seen.
+
+use std::time::Duration;
+
+use super::check::Needs;
+use super::keyboard::{Act, Attempt, Keyboard};
+use super::keys::press;
+use super::scene::{CommandLine, Scene};
+use crate::agent::Typing;
+use crate::model::{Consent, Key, Miss, Resume, Right, State, Stopped, Why};
+
+/// A prompt that has only just gone in is a moment away from showing as work.
+const TO_START: Duration = Duration::from_secs(3);
+/// For each round of keys. With vim keys, the first Escape only leaves insert mode.
+const TO_STOP: Duration = Duration::from_millis(900);
+const MOST_ROUNDS: usize = 3;
+
+pub struct Stop;
+
+impl Act for Stop {
+    type Done = Stopped;
+
+    fn needs(&self, scene: &Scene) -> Needs {
+        if scene.is_running() {
+            Needs::Holder
+        } else {
+            Needs::Detail
+        }
+    }
+
+    fn perform(&self, keyboard: &mut Keyboard, scene: Scene) -> Attempt<Stopped> {
+        match scene.agent.as_ref().map(|agent| agent.typing.clone()) {
+            Some(typing) => stop_agent(keyboard, scene, &typing),
+            None => stop_command(keyboard, &scene),
+        }
+    }
+}
+
+fn stop_command(keyboard: &mut Keyboard, scene: &Scene) -> Attempt<Stopped> {
+    press(keyboard, scene, &[Key::Ctrl('c')], Consent::default())?;
+    if scene.command_line() == CommandLine::Prompt {
+        return Ok(Stopped::NothingRan);
+    }
+    let is_back = |scene: Scene| scene.command_line() == CommandLine::Prompt;
+    let back = keyboard.until(TO_STOP * 2, |keyboard| {
+        Ok(is_back(look_back(keyboard)?).then_some(()))
+    })?;
+    Ok(if back.is_some() {
+        Stopped::Interrupted { draft: None }
+    } else {
+        Stopped::StillWorking
+    })
+}
+
+fn look_back(keyboard: &mut Keyboard) -> Attempt<Scene> {
+    keyboard
+        .look_back()
+        .map_err(|error| Miss::Unknown(error.message))
+}
+
+fn stop_agent(keyboard: &mut Keyboard, mut before: Scene, typing: &Typing) -> Attempt<Stopped> {
+    if before.reading().is_none() {
+        return keyboard.refuse(Why::other(
+            "no terminal shows this conversation, so it cannot be stopped from here",
+        ));
+    }
+    let is_starting = |scene: &Scene| scene.session.turn.is_at_work() && !shows_work(scene);
+    if is_starting(&before) {
+        before = match keyboard.await_scene(TO_START, |scene| !is_starting(scene))? {
+            Some(scene) => scene,
+            None => keyboard.look()?,
+        };
+        keyboard.check(&before, Needs::Holder)?;
+    }
+    // At rest the same keys open menus, and in some menus they confirm.
+    let state = before.session.state();
+    if matches!(
+        state,
+        State::Idle | State::Done | State::Error | State::Menu
+    ) {
+        let label = before.session.label();
+        return keyboard.refuse(Why::other(format!(
+            "{label} is not working ({state}), so there is nothing to stop"
+        )));
+    }
+    let mut scene = before.clone();
+    for round in 0..MOST_ROUNDS {
+        if round == 0 || shows_work(&scene) {
+            interrupt(keyboard, &scene, typing)?;
+        }
+        let stopped = keyboard.until(TO_STOP, |keyboard| {
+            scene = look_back(keyboard)?;
+            Ok(has_stopped(&scene, state).then_some(()))
+        })?;
+        if stopped.is_none() {
+            continue;
+        }
+        // One frame can look idle in the middle of a turn.
+        scene = keyboard
+            .settle(&scene.screen)
+            .map_err(|error| Miss::Unknown(error.message))?;
+        if has_stopped(&scene, state) {
+            return Ok(conclude(keyboard, &before, &scene, typing));
+        }
+    }
+    Ok(Stopped::StillWorking)
+}
+
+fn interrupt(keyboard: &mut Keyboard, scene: &Scene, typing: &Typing) -> Attempt<()> {
+    let mut scene = scene.clone();
+    for (index, key) in typing.interrupt.iter().enumerate() {
+        if index > 0 {
+            scene = keyboard.next_scene(&scene)?;
+        }
+        press(keyboard, &scene, &[*key], Consent::default())?;
+    }
+    Ok(())
+}
+
+/// By what the agent shows at this instant, and not by what is remembered of it.
+fn shows_work(scene: &Scene) -> bool {
+    let states = [scene.reading().map(|reading| reading.state), scene.status()];
+    let is_work =
+        |state: &State| matches!(state, State::Working | State::Permission | State::Question);
+    !states.contains(&Some(State::Menu)) && states.iter().flatten().any(is_work)
+}
+
+fn has_stopped(scene: &Scene, was: State) -> bool {
+    match scene.session.state() {
+        State::Idle | State::Done | State::Error => true,
+        State::Limited if was == State::Limited => scene
+            .reading()
+            .is_some_and(|reading| reading.resume == Resume::Cancelled),
+        _ => false,
+    }
+}
+
+fn conclude(keyboard: &mut Keyboard, before: &Scene, after: &Scene, typing: &Typing) -> Stopped {
+    let turn = &after.session.turn;
+    let was_cut_short = after.reading().is_some_and(|reading| reading.was_cut_short);
+    let id = before.session.turn.id();
+    if turn.was_announced(id) && !before.session.turn.was_announced(id) && !was_cut_short {
+        return Stopped::HadFinished;
+    }
+    // Stopped before any output, an agent puts the prompt back in its box.
+    let Some(draft) = after
+        .draft()
+        .filter(|draft| !draft.is_empty() && Some(*draft) != before.draft())
+    else {
+        return Stopped::Interrupted { draft: None };
+    };
+    let is_cleared = typing
+        .clear
+        .filter(|_| turn.was_last_prompted_with(draft))
+        .is_some_and(|key| {
+            let emptied = keyboard
+                .press(&[key])
+                .and_then(|()| keyboard.await_scene(TO_STOP, |scene| scene.draft() == Some("")));
+            matches!(emptied, Ok(Some(_)))
+        });
+    Stopped::Interrupted {
+        draft: (!is_cleared).then(|| draft.to_owned()),
+    }
+}
+
+/// Closes the pane, and ends what runs in it.
+pub struct Close;
+
+impl Act for Close {
+    type Done = ();
+
+    fn right(&self) -> Right {
+        Right::Close
+    }
+
+    fn perform(&self, keyboard: &mut Keyboard, _: Scene) -> Attempt<()> {
+        keyboard.close()
+    }
+}

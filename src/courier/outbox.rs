@@ -1,0 +1,355 @@
+//! Posts as Bot API calls. Everything that goes to Telegram passes here, and is masked here.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::base::Base;
+use super::gate::{Gate, Priority};
+use crate::chat::{About, Action, Button, Post, Tone, Upload};
+use crate::clock::Deadline;
+use crate::control::Attachment;
+use crate::daemon::locked;
+use crate::model::{
+    ChatId, MessageId, RequestId, Rich, TopicId, holds_own_secret, mask, random_hex,
+};
+use crate::telegram::{self, ApiError, Bot, Me, Method, Trouble};
+
+const TEXT_UNITS: usize = 4096;
+const CAPTION_UNITS: usize = 1024;
+const SPANS: usize = 90;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Address {
+    pub chat: ChatId,
+    pub topic: Option<TopicId>,
+    /// Its topic has been made anew once already.
+    pub redirected: bool,
+}
+
+/// What the buttons of one message do. A button carries only the key and an index.
+#[derive(Serialize, Deserialize)]
+pub struct Offer {
+    pub actions: Vec<Action>,
+    /// The update that has used them up.
+    pub used_by: Option<i64>,
+}
+
+pub enum Failed {
+    /// Try again after this long.
+    Later(Duration),
+    Refused(ApiError),
+}
+
+pub struct Outbox {
+    pub base: Arc<Base>,
+    pub bot: Bot,
+    pub me: Me,
+    pub gate: Mutex<Gate>,
+    /// Whether each chat takes topics, and when that was learnt. Held while one is made, so that it is made once.
+    pub has_topics: Mutex<HashMap<ChatId, (bool, Instant)>>,
+    /// Messages on their way, whose routes are not stored yet.
+    sending: AtomicUsize,
+    /// Cards that `/next` has sent again, and that take over from the earlier copies.
+    pub raised: Mutex<Vec<(RequestId, ChatId, MessageId)>>,
+}
+
+/// The messages that a post takes: its text in pieces, and its file. The buttons go on the last of the text.
+pub fn parts(post: &Post) -> Vec<Post> {
+    if let Some(Upload::Document(file) | Upload::Picture(file)) = &post.upload
+        && holds_own_secret(&file.bytes)
+    {
+        let body = post
+            .body
+            .clone()
+            .line("That file holds the bot token, and is never sent.");
+        return parts(&Post {
+            body,
+            upload: None,
+            ..post.clone()
+        });
+    }
+    let body = post.body.masked();
+    let is_caption = post.upload.is_some() && body.units() <= 200;
+    if is_caption {
+        return vec![Post {
+            body,
+            ..post.clone()
+        }];
+    }
+    let part = |body: Rich| Post {
+        body,
+        about: post.about.clone(),
+        ..Post::default()
+    };
+    let mut parts: Vec<Post> = body
+        .split(TEXT_UNITS, SPANS)
+        .into_iter()
+        .filter(|piece| !piece.text().trim().is_empty())
+        .map(part)
+        .collect();
+    if let Some(last) = parts.last_mut() {
+        (last.buttons, last.sound) = (post.buttons.clone(), post.sound);
+    }
+    parts.extend(post.upload.clone().map(|upload| Post {
+        upload: Some(upload),
+        ..part(Rich::default())
+    }));
+    parts
+}
+
+impl Outbox {
+    pub fn new(base: Arc<Base>, bot: Bot, me: Me) -> Self {
+        Self {
+            base,
+            bot,
+            me,
+            gate: Mutex::default(),
+            has_topics: Mutex::default(),
+            sending: AtomicUsize::new(0),
+            raised: Mutex::default(),
+        }
+    }
+
+    /// What a message of ours is about. On a slow link a reply to it can come before Telegram has told us its id.
+    pub fn route(&self, chat: ChatId, message: MessageId) -> Option<About> {
+        let stored = || self.base.files.routes().get(format!("{chat}_{message}"));
+        Deadline::after(Duration::from_secs(2))
+            .until_true(|| self.sending.load(Ordering::SeqCst) == 0 || stored().is_some());
+        stored()
+    }
+
+    /// Where a post goes in a chat: its project's topic, if the chat has topics.
+    pub fn address(&self, chat: ChatId, post: &Post) -> Address {
+        Address {
+            chat,
+            topic: post
+                .about
+                .session
+                .as_ref()
+                .and_then(|session| self.topic_of(chat, session)),
+            redirected: false,
+        }
+    }
+
+    /// Sends all of a post, waiting its turn and trying again for up to `patience`. Returns the part with the buttons.
+    pub fn deliver(
+        &self,
+        mut address: Address,
+        post: &Post,
+        priority: Priority,
+        patience: Duration,
+    ) -> Result<Option<MessageId>, Failed> {
+        parts(post).iter().try_fold(None, |with_buttons, part| {
+            let sent = self.persist(patience, || self.send(&mut address, part, priority))?;
+            Ok(if part.buttons.is_empty() {
+                with_buttons
+            } else {
+                Some(sent)
+            })
+        })
+    }
+
+    pub fn persist<T>(
+        &self,
+        patience: Duration,
+        mut attempt: impl FnMut() -> Result<T, Failed>,
+    ) -> Result<T, Failed> {
+        let started = Instant::now();
+        loop {
+            match attempt() {
+                Err(Failed::Later(wait)) if started.elapsed() < patience => {
+                    std::thread::sleep(wait)
+                }
+                result => return result,
+            }
+        }
+    }
+
+    /// One try at one part. A lost topic or a moved chat changes the address for the next.
+    pub fn send(
+        &self,
+        address: &mut Address,
+        part: &Post,
+        priority: Priority,
+    ) -> Result<MessageId, Failed> {
+        self.sending.fetch_add(1, Ordering::SeqCst);
+        let sent = self.paced(address.chat, priority, || {
+            let id = MessageId(
+                self.post(*address, part)?["message_id"]
+                    .as_i64()
+                    .unwrap_or_default(),
+            );
+            self.remember(address.chat, id, part);
+            Ok(id)
+        });
+        self.sending.fetch_sub(1, Ordering::SeqCst);
+        match sent {
+            Err(Failed::Refused(error)) if self.redirect(address, part, &error) => {
+                Err(Failed::Later(Duration::ZERO))
+            }
+            sent => sent,
+        }
+    }
+
+    fn post(&self, address: Address, part: &Post) -> telegram::Result<Value> {
+        let mut fields = self.fields(address.chat, part)?;
+        fields["message_thread_id"] = json!(address.topic);
+        fields["disable_notification"] = json!(!part.sound);
+        let upload = |method, name: &str, file: &Attachment| {
+            self.bot
+                .upload(method, &fields, name, &file.name, &file.bytes)
+        };
+        match &part.upload {
+            None => self.call_with_text(Method::SendMessage, fields),
+            Some(Upload::Document(file)) => upload(Method::SendDocument, "document", file),
+            Some(Upload::Picture(file)) => match upload(Method::SendPhoto, "photo", file) {
+                // What Telegram will not take as a photo, it takes as a file.
+                Err(error) if error.kind == Trouble::BadRequest => {
+                    upload(Method::SendDocument, "document", file)
+                }
+                sent => sent,
+            },
+        }
+    }
+
+    pub fn edit(
+        &self,
+        chat: ChatId,
+        message: MessageId,
+        part: &Post,
+        priority: Priority,
+    ) -> Result<(), Failed> {
+        let edited = self.paced(chat, priority, || {
+            let mut fields = self.fields(chat, part)?;
+            fields["message_id"] = json!(message);
+            let Some(Upload::Picture(file)) = &part.upload else {
+                return self.call_with_text(Method::EditMessageText, fields);
+            };
+            let (caption, entities) = (fields["caption"].take(), fields["caption_entities"].take());
+            fields["media"] =
+                json!({"type": "photo", "media": "attach://picture", "caption": caption, "caption_entities": entities});
+            self.bot.upload(Method::EditMessageMedia, &fields, "picture", &file.name, &file.bytes)
+        });
+        match edited {
+            Err(Failed::Refused(error)) if error.kind == Trouble::NotModified => Ok(()),
+            other => other.map(drop),
+        }
+    }
+
+    pub fn remove_buttons(&self, chat: ChatId, message: MessageId) {
+        let call = || {
+            self.bot.call::<Value>(
+                Method::EditMessageReplyMarkup,
+                json!({"chat_id": chat, "message_id": message}),
+            )
+        };
+        let _ = self.paced(chat, Priority::Reply, call);
+    }
+
+    pub fn delete(&self, chat: ChatId, message: MessageId) -> bool {
+        let delete = || {
+            self.bot.call::<Value>(
+                Method::DeleteMessage,
+                json!({"chat_id": chat, "message_id": message}),
+            )
+        };
+        delete().or_else(|_| delete()).is_ok()
+    }
+
+    pub fn remember(&self, chat: ChatId, message: MessageId, part: &Post) {
+        if part.about != About::default() {
+            self.base.report(
+                self.base
+                    .files
+                    .routes()
+                    .put(format!("{chat}_{message}"), &part.about),
+            );
+        }
+    }
+
+    fn paced<T>(
+        &self,
+        chat: ChatId,
+        priority: Priority,
+        call: impl FnOnce() -> telegram::Result<T>,
+    ) -> Result<T, Failed> {
+        locked(&self.gate)
+            .enter(chat, priority, Instant::now())
+            .map_err(Failed::Later)?;
+        match call() {
+            Err(error) if error.is_passing() => {
+                self.base.pulse.complain(&error);
+                locked(&self.gate).failed(chat, priority, error.retry_after, Instant::now());
+                Err(Failed::Later(Duration::from_millis(50)))
+            }
+            result => {
+                locked(&self.gate).succeeded(chat);
+                result.map_err(Failed::Refused)
+            }
+        }
+    }
+
+    /// The words matter more than their looks.
+    fn call_with_text(&self, method: Method, mut fields: Value) -> telegram::Result<Value> {
+        match self.bot.call(method, fields.clone()) {
+            Err(error) if error.kind == Trouble::Formatting => {
+                fields["entities"].take();
+                self.bot.call(method, fields)
+            }
+            sent => sent,
+        }
+    }
+
+    fn fields(&self, chat: ChatId, part: &Post) -> telegram::Result<Value> {
+        let mut fields = if part.upload.is_some() {
+            let caption = part.body.start(CAPTION_UNITS);
+            json!({"caption": caption.text(), "caption_entities": telegram::entities(&caption)})
+        } else {
+            json!({"text": part.body.text(), "entities": telegram::entities(&part.body), "link_preview_options": {"is_disabled": true}})
+        };
+        fields["chat_id"] = json!(chat);
+        if !part.buttons.is_empty() {
+            let keyboard = self.keyboard(&part.buttons);
+            fields["reply_markup"] = keyboard.map_err(|error| ApiError::passing(error.message))?;
+        }
+        Ok(fields)
+    }
+
+    /// The offer is stored before the message goes, so a button works even if we die as it is sent.
+    fn keyboard(&self, buttons: &[Vec<Button>]) -> crate::model::Result<Value> {
+        let (key, mut actions) = (random_hex(8)?, Vec::new());
+        let mut encode = |button: &Button| {
+            let label = if button.label.is_empty() {
+                "…".into()
+            } else {
+                mask(&button.label)
+            };
+            let mut encoded =
+                json!({"text": label, "callback_data": format!("{key}:{}", actions.len())});
+            actions.push(button.action.clone());
+            match button.tone {
+                Tone::Plain => {}
+                Tone::Go => encoded["style"] = "success".into(),
+                Tone::Stop => encoded["style"] = "danger".into(),
+            }
+            encoded
+        };
+        let rows: Vec<Vec<Value>> = buttons
+            .iter()
+            .map(|row| row.iter().map(&mut encode).collect())
+            .collect();
+        self.base.files.offers().put(
+            key,
+            &Offer {
+                actions,
+                used_by: None,
+            },
+        )?;
+        Ok(json!({"inline_keyboard": rows}))
+    }
+}

@@ -1,0 +1,196 @@
+//! The chat in which a message or a tap arrived, as a surface to answer on.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::gate::Priority;
+use super::ledger::Ledger;
+use super::order::Place;
+use super::outbox::{Address, Failed, Outbox, parts};
+use crate::chat::{Chat, Lane, Post, Sender, Surface};
+use crate::daemon::locked;
+use crate::model::{Caller, ChatId, MessageId, Result, TopicId, UserId, mask, text};
+use crate::telegram::{Message, Method};
+
+const REPLY_WITHIN: Duration = Duration::from_secs(3600);
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Origin {
+    user: UserId,
+    chat: ChatId,
+    topic: Option<TopicId>,
+    message: MessageId,
+}
+
+impl Origin {
+    pub fn of(message: &Message, user: UserId) -> Self {
+        Self {
+            user,
+            chat: message.chat.id,
+            topic: message.topic(),
+            message: message.message_id,
+        }
+    }
+}
+
+/// The updates that are being dealt with: one, or the pieces of a long message.
+pub struct Taken<'a> {
+    pub ledger: &'a Ledger,
+    pub ids: &'a [i64],
+    pub place: Place,
+}
+
+pub struct Phone<'a> {
+    outbox: &'a Outbox,
+    origin: Origin,
+    taken: Option<&'a Taken<'a>>,
+    /// A tap that has not been answered yet, for which the phone shows a spinner.
+    tap: Cell<Option<&'a str>>,
+}
+
+impl<'a> Phone<'a> {
+    pub fn new(
+        outbox: &'a Outbox,
+        origin: Origin,
+        taken: &'a Taken<'a>,
+        tap: Option<&'a str>,
+    ) -> Self {
+        Self {
+            outbox,
+            origin,
+            taken: Some(taken),
+            tap: Cell::new(tap),
+        }
+    }
+
+    /// For what is said of a message after it has been dealt with.
+    pub fn later(outbox: &'a Outbox, origin: Origin) -> Self {
+        Self {
+            outbox,
+            origin,
+            taken: None,
+            tap: Cell::default(),
+        }
+    }
+
+    pub fn converse(&self, act: impl FnOnce(&Chat)) {
+        let base = &self.outbox.base;
+        let caller = Caller::Chat(self.origin.user);
+        let machine = base.machine_for(caller.clone());
+        act(&Chat {
+            machine: &*machine,
+            caller,
+            files: &base.files,
+            surface: self,
+            vault: Some(&base.secrets),
+        });
+        self.acknowledge("");
+    }
+
+    /// Whatever speaks has done its work, so nothing need wait for it any more.
+    fn acknowledge(&self, remark: &str) -> bool {
+        if let Some(taken) = self.taken {
+            self.outbox.base.order.make_way(taken.place);
+        }
+        let Some(tap) = self.tap.take() else {
+            return false;
+        };
+        let remark = (!remark.is_empty()).then(|| text::clip(&mask(remark), 95));
+        let _ = self.outbox.bot.call::<Value>(
+            Method::AnswerCallbackQuery,
+            json!({"callback_query_id": tap, "text": remark}),
+        );
+        true
+    }
+
+    fn deliver(&self, chat: ChatId, topic: Option<TopicId>, post: &Post) -> bool {
+        self.acknowledge("");
+        let address = Address {
+            chat,
+            topic,
+            redirected: false,
+        };
+        let delivered = self
+            .outbox
+            .deliver(address, post, Priority::Reply, REPLY_WITHIN);
+        if let Err(Failed::Refused(error)) = &delivered {
+            self.outbox
+                .base
+                .pulse
+                .complain(format_args!("chat {chat} refused a reply: {error}"));
+        }
+        if let (Ok(Some(card)), Some(request)) = (&delivered, &post.about.request) {
+            locked(&self.outbox.raised).push((request.clone(), chat, *card));
+            self.outbox.base.files.note_progress();
+        }
+        delivered.is_ok()
+    }
+}
+
+impl Surface for Phone<'_> {
+    fn post(&self, post: Post) {
+        self.deliver(self.origin.chat, self.origin.topic, &post);
+    }
+
+    fn replace(&self, post: Post) {
+        self.acknowledge("");
+        let Origin { chat, message, .. } = self.origin;
+        let edit = |part: &Post| {
+            self.outbox.persist(REPLY_WITHIN, || {
+                self.outbox.edit(chat, message, part, Priority::Reply)
+            })
+        };
+        match &parts(&post)[..] {
+            [part] if edit(part).is_ok() => self.outbox.remember(chat, message, part),
+            _ => self.post(post),
+        }
+    }
+
+    fn toast(&self, remark: &str) {
+        if !self.acknowledge(remark) {
+            self.post(Post::new(remark));
+        }
+    }
+
+    fn post_privately(&self, post: Post) {
+        if self.is_private() {
+            return self.post(post);
+        }
+        self.post(Post::new(if self.deliver(ChatId(self.origin.user.0), None, &post) {
+            "🔑 Go on in your private chat with the bot."
+        } else {
+            "🔑 A passphrase is only taken in private. Open a chat with the bot, press Start, and try again."
+        }));
+    }
+
+    fn is_private(&self) -> bool {
+        self.origin.chat.0 == self.origin.user.0
+    }
+
+    fn erase_input(&self) -> bool {
+        self.outbox.delete(self.origin.chat, self.origin.message)
+    }
+
+    fn take_turn(&self, lane: Lane) {
+        if let Some(taken) = self.taken {
+            self.outbox.base.order.take_turn(taken.place, &lane);
+        }
+    }
+
+    fn commit(&self, quote: &str) -> Result<()> {
+        self.taken
+            .map_or(Ok(()), |taken| taken.ledger.commit(taken.ids, quote))
+    }
+
+    fn sender(&self) -> Option<Sender> {
+        let Origin { chat, message, .. } = self.origin;
+        let key = format!("{chat}_{message}_{}", self.taken?.ids.first()?);
+        Some(Sender {
+            key,
+            origin: json!(self.origin),
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! What the owner is told without being asked anything.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::delivery::Progress;
+use super::ids::SessionId;
+use super::intent::Expect;
+use super::queue::Ticket;
+use super::time::Time;
+
+/// It stays in the state directory until it has been delivered.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Notice {
+    pub at: Time,
+    pub session: Option<SessionId>,
+    pub news: News,
+    /// What a reply to it is meant for.
+    #[serde(default)]
+    pub reply: Expect,
+    /// What the screen that it shows was showing.
+    #[serde(default = "Expect::unseen")]
+    pub keys: Expect,
+}
+
+impl Notice {
+    pub fn new(news: News, at: Time) -> Self {
+        Self {
+            at,
+            session: None,
+            news,
+            reply: Expect::Anything,
+            keys: Expect::Unseen,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum News {
+    /// With the agent's last message, in Markdown. It `goes_on` in the background, or at our nudge.
+    Finished {
+        message: String,
+        goes_on: bool,
+        started: Option<Time>,
+    },
+    /// A turn ended that no hook reported; with the end of the screen.
+    Quiet(String),
+    Error(String),
+    Stuck(String),
+    NeedsDesk(String),
+    /// Something was done with nobody asking.
+    Automatic(String),
+    /// From a script or a client, or about the product itself.
+    Message {
+        text: String,
+        file: Option<PathBuf>,
+    },
+}
+
+/// What has become of a queued text, for the front end that queued it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Receipt {
+    pub ticket: Ticket,
+    pub session: SessionId,
+    pub progress: Progress,
+}
