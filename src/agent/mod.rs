@@ -10,6 +10,8 @@ mod menu;
 mod opencode;
 mod payload;
 mod progress;
+#[cfg(test)]
+mod recordings;
 mod typing;
 
 pub use contract::{Agent, Installation, Likeness, Ping, Report};

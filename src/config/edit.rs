@@ -7,12 +7,12 @@ use std::path::Path;
 
 use toml_edit::{DocumentMut, Item, Table, Value};
 
-use super::Config;
+use super::settings::{self, Config};
 use crate::model::{Context, Failure, Result, mask};
 
 /// Sets a dotted key and keeps every comment. Nothing is written unless the result is valid.
 pub fn set(path: &Path, key: &str, mut value: Value) -> Result<()> {
-    let before = super::read(path)?;
+    let before = settings::read(path)?;
     let Ok(mut document) = before.parse::<DocumentMut>() else {
         return Config::parse(&before, path).map(drop);
     };

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::daemon::locked;
 use crate::model::{Result, Time, mask, text};
-use crate::state::Slot;
+use crate::state::{ChatFiles, Slot};
 use crate::telegram::Update;
 
 const REMEMBERED: usize = 300;
@@ -42,14 +42,16 @@ struct InHand {
 
 pub struct Ledger {
     record: Slot<Record>,
+    last_taken: Slot<i64>,
     in_hand: Mutex<InHand>,
     settled: Condvar,
 }
 
 impl Ledger {
-    pub fn new(record: Slot<Record>) -> Self {
+    pub fn new(files: &ChatFiles, bot: &str) -> Self {
         Self {
-            record,
+            record: files.ledger(bot),
+            last_taken: files.last_update(),
             in_hand: Mutex::default(),
             settled: Condvar::new(),
         }
@@ -74,6 +76,8 @@ impl Ledger {
         let Some(last) = updates.last().map(|update| update.update_id) else {
             return Ok(updates);
         };
+        // While the disk takes no record, updates wait with Telegram.
+        self.last_taken.swap(&last)?;
         let mut in_hand = locked(&self.in_hand);
         let mut seen = self.record.read()?.seen;
         seen.extend(&in_hand.unrecorded);

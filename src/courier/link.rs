@@ -35,7 +35,7 @@ pub fn start(base: &Arc<Base>, token: Option<(Token, TokenSource)>) {
     let base = base.clone();
     spawn_loop(move || {
         let (bot, me) = connect(&base, token);
-        let ledger = Arc::new(Ledger::new(base.files.ledger(bot.id())));
+        let ledger = Arc::new(Ledger::new(&base.files, bot.id()));
         base.report(ledger.confess(|started| base.announce(confession(&started))));
         let outbox = Arc::new(Outbox::new(base, bot, me));
         for work in [

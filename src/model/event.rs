@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::Digest;
 use super::request::Prompt;
+use super::state::Resume;
 use super::time::Time;
 
 /// What waiting in a hook does to the agent's own dialog.
@@ -86,18 +87,4 @@ pub struct Finish {
 pub struct Task {
     pub id: String,
     pub is_subagent: bool,
-}
-
-/// Who carries on after a usage limit.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Resume {
-    /// We type the continuation.
-    Ours,
-    /// The agent has said that it will go on by itself.
-    #[serde(rename = "its")]
-    ByItself,
-    Cancelled,
-    /// Recorded before typing, so that a crash cannot make it happen twice.
-    Tried,
 }

@@ -32,7 +32,7 @@ pub use delivery::{
 };
 pub use echo::Echo;
 pub use error::{Context, Error, Failure, Result};
-pub use event::{Event, Finish, Resume, Task, Wait};
+pub use event::{Event, Finish, Task, Wait};
 pub use health::{Fault, Health, Link, TokenSource};
 pub use ids::{
     AgentName, AnswerId, ChatId, ClientId, ConversationId, Digest, MessageId, Number, RequestId,
@@ -53,7 +53,7 @@ pub use request::{
 pub use rich::{Format, Rich, Span};
 pub use screen::{Color, Row, Screen, Style};
 pub use session::{Links, Session, Unproved, remember};
-pub use state::State;
+pub use state::{Resume, State};
 pub use summary::Summary;
 pub use time::{Time, span};
 pub use turn::{Effect, Evidence, Heard, Input, Shown, Stall, Status};

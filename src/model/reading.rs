@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::event::Resume;
 use super::ids::Digest;
 use super::key::Key;
-use super::state::State;
+use super::state::{Resume, State};
 use super::text;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]

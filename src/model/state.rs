@@ -57,3 +57,17 @@ impl fmt::Display for State {
         f.pad(&format!("{self:?}").to_lowercase())
     }
 }
+
+/// Who carries on after a usage limit.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Resume {
+    /// We type the continuation.
+    Ours,
+    /// The agent has said that it will go on by itself.
+    #[serde(rename = "its")]
+    ByItself,
+    Cancelled,
+    /// Recorded before typing, so that a crash cannot make it happen twice.
+    Tried,
+}

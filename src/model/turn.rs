@@ -13,9 +13,9 @@ use std::time::Duration;
 pub use input::{Effect, Evidence, Heard, Input, Shown, Status};
 use serde::{Deserialize, Serialize};
 
-use super::event::{Resume, Task};
+use super::event::Task;
 use super::ids::{AnswerId, ConversationId, Digest, TurnId};
-use super::state::State;
+use super::state::{Resume, State};
 use super::time::Time;
 
 /// A screen trails the hooks, and can look idle between two steps of a turn, for this long.
@@ -63,6 +63,8 @@ struct Ending {
     goes_on: bool,
     /// A subagent keeps the agent's status busy, so only the screen can show the end.
     is_status_blind: bool,
+    /// The count of dialogs at the time. A later one changes the status too.
+    dialogs: u32,
 }
 
 /// A stop at a usage limit.

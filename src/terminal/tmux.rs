@@ -157,9 +157,21 @@ fn key_arguments(key: Key) -> String {
 impl Backend for Tmux {
     fn list(&self) -> Result<Vec<Listed>> {
         let framing = Framing::new()?;
-        let listing = self
-            .client
-            .query(&["list-panes", "-a", "-F", &framing.format()], "")?;
+        // The mark tells a server with no panes from an answer that was lost.
+        let arguments = [
+            "display-message",
+            "-p",
+            &framing.record,
+            ";",
+            "list-panes",
+            "-a",
+            "-F",
+            &framing.format(),
+        ];
+        let listing = self.client.query(&arguments, "")?;
+        if listing.is_empty() && self.client.is_running() {
+            return Failure::Failed.err("tmux gave an empty answer");
+        }
         let mut panes: Vec<Listed> = listing
             .split(&framing.record)
             .filter_map(|r| self.parse(r, &framing.field))

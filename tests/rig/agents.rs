@@ -93,6 +93,21 @@ impl Rig {
         );
     }
 
+    pub const HELPER: &str = "[agents.helper]\napprove = ['y', 'enter']\ndeny = ['n', 'enter']\n";
+
+    /// A declared agent that works until Enter is pressed in its pane, and writes its prompts down.
+    pub fn busy_helper(&self) -> (String, String) {
+        let cases =
+            "spin) read -sp 'Thinking... '; clear;; ask) read -p 'Apply? (y/n) ' a; touch $a;;";
+        self.script("helper", &format!("trap '' INT; while read -p '> ' line; do echo $line >> ~/prompts; case $line in {cases} esac; done"));
+        self.configure(Self::HELPER);
+        let (pane, number) = self.launch("helper");
+        self.run(&["ac-send", &number, "spin"]).ok();
+        self.await_screen(&pane, "Thinking");
+        self.await_state(&pane, "working");
+        (pane, number)
+    }
+
     /// Starts a line in a shell, as a user would. Returns the pane, and the agent's number.
     pub fn launch(&self, line: &str) -> (String, String) {
         let pane = self.shell("bash");

@@ -23,6 +23,8 @@ use nix::unistd::Pid;
 pub use phone::{Fault, GROUP, OWNER, Phone, Sent, TOKEN};
 use serde_json::Value;
 
+pub const STATE: &str = ".local/state/ac-tools";
+
 #[track_caller]
 pub fn until<T>(what: &str, probe: impl FnMut() -> Option<T>) -> T {
     within(40, what, probe)
@@ -52,7 +54,11 @@ pub fn fixture(path: &str) -> PathBuf {
 }
 
 pub fn payload(name: &str) -> Value {
-    serde_json::from_slice(&fs::read(fixture(&format!("claude/payloads/{name}.json"))).unwrap())
+    payload_of("claude", name)
+}
+
+pub fn payload_of(agent: &str, name: &str) -> Value {
+    serde_json::from_slice(&fs::read(fixture(&format!("{agent}/payloads/{name}.json"))).unwrap())
         .unwrap()
 }
 
@@ -220,6 +226,34 @@ impl Rig {
 
     pub fn has(&self, path: &str) -> bool {
         self.home.join(path).exists()
+    }
+
+    /// Whether any file in the home has this text.
+    pub fn holds(&self, text: &str) -> bool {
+        self.run(&["grep", "-rqF", text, &self.home.to_string_lossy()])
+            .code
+            == 0
+    }
+
+    /// How many records a table of the state directory has.
+    pub fn stored(&self, table: &str) -> usize {
+        let files = fs::read_dir(self.home.join(STATE).join(table))
+            .into_iter()
+            .flatten()
+            .flatten();
+        files
+            .filter(|file| {
+                file.path()
+                    .extension()
+                    .is_some_and(|ending| ending == "json")
+            })
+            .count()
+    }
+
+    /// Puts shell code in tmux's place. It has the real one as `$tmux`.
+    pub fn wrap_tmux(&self, body: &str) {
+        let real = self.run(&["sh", "-c", "command -v tmux"]).ok();
+        self.script("tmux", &format!("tmux={real}\n{body}"));
     }
 
     pub fn script(&self, name: &str, body: &str) {

@@ -16,6 +16,8 @@ pub const GROUP: i64 = -1001;
 #[derive(Debug, Clone, Copy)]
 pub enum Fault {
     Hang(Duration),
+    /// It is answered, late.
+    Slow(Duration),
     Reset,
     Garbage,
     TooMany(u64),
@@ -65,6 +67,7 @@ pub struct World {
     pub faults: VecDeque<(&'static str, Fault)>,
     pub files: HashMap<String, Vec<u8>>,
     pub topics: Vec<i64>,
+    pub closed_topics: Vec<i64>,
     /// The group has become this supergroup.
     pub moved_to: Option<i64>,
     pub has_webhook: bool,
@@ -73,6 +76,14 @@ pub struct World {
     serial: i64,
     /// How many polls have been made.
     pub pollers: u64,
+}
+
+impl World {
+    /// For a chat that has a history: its ids go on from `serial`, and it has these topics.
+    pub fn resume_from(&mut self, serial: i64, topics: &[i64]) {
+        self.serial = serial;
+        self.topics.extend(topics);
+    }
 }
 
 #[derive(Clone)]
@@ -145,11 +156,14 @@ impl Phone {
             .collect()
     }
 
-    /// The first message after the one with that id, other than the board and `ac-ask`'s notes.
+    /// The first message after the one with that id, other than the board, `ac-ask`'s notes and the offer of a passphrase.
     #[track_caller]
     pub fn after(&self, id: i64) -> Sent {
         let is_reply = |sent: &&Sent| {
-            sent.id > id && !sent.text.contains("last contact") && !sent.text.contains('📣')
+            sent.id > id
+                && !sent.text.contains("last contact")
+                && !sent.text.contains('📣')
+                && !sent.text.contains("unlocked phone")
         };
         super::until("a reply", || {
             self.world().messages.iter().find(is_reply).cloned()

@@ -59,7 +59,7 @@ fn resumes_once(rig: &Rig, number: &str, seconds: u32) {
 }
 
 /// Its review of new hooks is a menu like any other.
-fn codex(rig: &Rig, line: &str) -> (String, String) {
+pub fn codex(rig: &Rig, line: &str) -> (String, String) {
     let (pane, number) = rig.launch(line);
     rig.phone.tap(
         &rig.phone.card("Hooks need review", "Trust all"),

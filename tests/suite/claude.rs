@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::rig::{Rig, fixture, until, within};
 use crate::typing::HELD;
 
-const MANUAL: &str = "claude --permission-mode manual";
+pub const MANUAL: &str = "claude --permission-mode manual";
 
 #[test]
 #[ignore = "needs the agents"]

@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::Signal;
 
 use crate::cards::{bash, decision, stop};
-use crate::rig::{Fault, OWNER, Rig, TOKEN, payload, start, until, within};
+use crate::rig::{Fault, OWNER, Rig, STATE, TOKEN, payload, start, until, within};
 
-const STATE: &str = ".local/state/ac-tools";
 const FAULTS: [Fault; 6] = [
     Fault::Hang(Duration::from_millis(200)),
     Fault::Reset,
@@ -85,8 +84,37 @@ fn nothing_is_lost_repeated_or_misdirected() {
     }
 
     drop(poll);
-    let (_poll, log) = (restart(), rig.read("typed"));
+    let _poll = restart();
+    // A text that is not typed must be quoted back, as one that may or may not have been.
+    let is_typed = |text: &String| rig.read("typed").lines().any(|line| line == text);
+    let is_quoted = |text: &String| {
+        let command = format!("echo {} $", text.split(' ').next().unwrap());
+        rig.phone
+            .with(&command)
+            .iter()
+            .any(|sent| sent.text.contains("will not be repeated"))
+    };
+    for text in &texts {
+        within(120, text, || {
+            (is_typed(text) || is_quoted(text)).then_some(())
+        });
+    }
+    let log = rig.read("typed");
     let typed: Vec<&str> = log.lines().collect();
+    for pane in &panes {
+        let is_own = |line: &&str| line.ends_with(&format!(" {pane}"));
+        let expected: Vec<&str> = texts
+            .iter()
+            .filter(|text| is_typed(text))
+            .map(String::as_str)
+            .filter(is_own)
+            .collect();
+        assert_eq!(
+            typed.iter().copied().filter(is_own).collect::<Vec<_>>(),
+            expected,
+            "in order, and once each"
+        );
+    }
     assert!(
         typed
             .iter()
@@ -94,29 +122,17 @@ fn nothing_is_lost_repeated_or_misdirected() {
         "joined or misdirected: {log}"
     );
     assert!(
-        texts
-            .iter()
-            .all(|text| typed.iter().filter(|line| *line == text).count() <= 1),
-        "repeated: {log}"
+        texts.len() - typed.len() <= (kills + 1) * panes.len(),
+        "only a text under way is in doubt"
     );
-    assert!(!typed.is_empty());
-    if typed.len() < texts.len() {
-        within(120, "word of what was cut short", || {
-            rig.phone.with("will not be repeated").pop()
-        });
-    }
-    assert_eq!(
-        rig.run(&["grep", "-rqF", TOKEN, &rig.home.to_string_lossy()])
-            .code,
-        1
-    );
+    assert!(!rig.holds(TOKEN));
     assert!(panes.iter().all(|pane| {
         !rig.run(&["ac-send", pane, "--run", "env"])
             .ok()
             .contains(TOKEN)
     }));
     println!(
-        "{kills} kills; {} of {} texts typed",
+        "{kills} kills; {} of {} texts typed, and the rest quoted back",
         typed.len(),
         texts.len()
     );
@@ -320,7 +336,7 @@ fn a_truncated_state_directory_starts_afresh() {
     rig.phone.tap(&rig.phone.card("make", "Allow"), "Allow");
     assert_eq!(decision(hook)["behavior"], "allow");
     assert_eq!(rig.run(&["ac-send", &pane, "--run", "echo ok"]).ok(), "ok");
-    rig.write(".local/state/ac-tools/format", "2");
+    rig.write(".local/state/ac-tools/format", "99");
     assert!(
         rig.run(&["ac-ls"]).err.contains("upgrade")
             && rig.hook(&agent, &bash("make")).finish().ok().is_empty()

@@ -4,14 +4,20 @@
 mod rig;
 
 mod agents;
+mod aims;
 mod api;
+mod architecture;
 mod automatic;
 mod cards;
 mod chat;
 mod claude;
 mod faults;
 mod files;
+mod order;
 mod panes;
+mod proofs;
 mod screens;
 mod setup;
+mod turns;
 mod typing;
+mod upgrade;

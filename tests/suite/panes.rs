@@ -69,6 +69,7 @@ fn a_pane_stays_with_the_agent_that_has_its_tty() {
     )
     .finish()
     .ok();
+    rig.await_state(&pane, "done");
     let sessions = rig.sessions();
     let placed: Vec<&Value> = sessions
         .iter()

@@ -19,6 +19,13 @@ const HINTS: [&str; 6] = [
     BEHIND_DRAFT,
 ];
 
+const JOB_LIST_KEYS: [&str; 4] = [
+    "enter to open",
+    "enter to return",
+    "enter to create",
+    "ctrl+x to remove",
+];
+
 pub fn read(screen: &Screen) -> Reading {
     let mut lines = screen.lines();
     let width = menu::width(&lines);
@@ -29,6 +36,10 @@ pub fn read(screen: &Screen) -> Reading {
             .unwrap_or(Reading::new(State::Unknown, "claude.no-input-box"));
     };
     let footer = flowed(&lines[bottom + 1..]);
+    // Text here would start a new conversation.
+    if mentions(&footer, &JOB_LIST_KEYS) {
+        return Reading::new(State::Unknown, "claude.job-list");
+    }
     let mut input = menu::dim_input(&screen.rows[top + 1..bottom]);
     // The note about a stash ends a row, and a narrow screen can cut it short.
     input.can_stash = screen.has_styles()
@@ -272,15 +283,7 @@ pub fn is_job_list(screen: &Screen) -> bool {
         return false;
     };
     mentions(lines[top + 1], &["describe a task"])
-        || mentions(
-            &flowed(&lines[bottom + 1..]),
-            &[
-                "enter to open",
-                "enter to return",
-                "enter to create",
-                "ctrl+x to",
-            ],
-        )
+        || mentions(&flowed(&lines[bottom + 1..]), &JOB_LIST_KEYS)
         || lines
             .iter()
             .take(6)

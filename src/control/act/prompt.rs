@@ -269,7 +269,9 @@ impl Enter<'_> {
             let mut is_waiting = false;
             let taken = keyboard.until(TO_SUBMIT, |keyboard| match keyboard.look_back() {
                 Ok(scene) => {
-                    is_waiting = self.is_still_in(&scene) && !is_asking(&scene);
+                    is_waiting = self.is_still_in(&scene)
+                        && !is_asking(&scene)
+                        && keyboard.check(&scene, Needs::Detail).is_ok();
                     Ok(self.is_taken(&scene, at).then_some(()))
                 }
                 // `/exit` ends the session, which is as good a proof as any.
@@ -314,7 +316,12 @@ impl Enter<'_> {
         // A dialog in the box's place may have had the Enter, unless only our text could have opened it.
         match scene.reading().filter(|reading| reading.dialog.is_some()) {
             Some(reading) if reading.state == State::Menu => Typing::is_command(self.words),
-            Some(_) => !self.was_busy,
+            // Where a hook would have reported our prompt, a dialog is some other turn's.
+            Some(_) => {
+                !self.was_busy
+                    && !turn.has_follower()
+                    && (!turn.has_hooks() || Typing::is_command(self.words))
+            }
             None => false,
         }
     }

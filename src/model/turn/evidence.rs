@@ -39,7 +39,11 @@ impl Turn {
         if self.ending.is_some() {
             self.await_ending(evidence, activity, now, effects);
         }
-        if let Some(activity) = activity.filter(|_| self.ending.is_none()) {
+        // Asked again, since what a status means depends on whether a finish is pending.
+        if let Some(activity) = self
+            .activity_in(evidence, now)
+            .filter(|_| self.ending.is_none())
+        {
             self.follow_activity(activity, evidence, now, effects);
         }
         if let Some(shown) = evidence
@@ -122,6 +126,7 @@ impl Turn {
         let Some(ending) = &self.ending else { return };
         let is_asking = matches!(self.dialog, Some(State::Permission | State::Question));
         let has_begun_anew = !ending.is_status_blind
+            && ending.dialogs == self.dialogs
             && evidence
                 .status
                 .is_some_and(|status| status.since > ending.at);

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::input::{Effect, Heard};
 use super::{Ending, OWN_PROMPT, Phase, Prompted, Turn};
-use crate::model::event::{Event, Finish, Resume};
+use crate::model::event::{Event, Finish};
 use crate::model::ids::Digest;
+use crate::model::state::Resume;
 use crate::model::time::Time;
 
 /// Claude Code can start a conversation just after the first prompt has been typed.
@@ -194,6 +195,7 @@ impl Turn {
             answer: heard.answer.clone(),
             key: heard.key.clone(),
             started: self.prompted_at(),
+            dialogs: self.dialogs,
             goes_on: self
                 .tasks
                 .iter()

@@ -1,8 +1,8 @@
 //! What a turn is told, and what it asks to have done.
 
-use crate::model::event::{Event, Resume};
+use crate::model::event::Event;
 use crate::model::ids::{AnswerId, ConversationId, Digest};
-use crate::model::state::State;
+use crate::model::state::{Resume, State};
 use crate::model::time::Time;
 
 #[derive(Debug, Clone)]

@@ -4,8 +4,7 @@ use std::time::Duration;
 
 use super::input::Shown;
 use super::{Phase, Stall, Turn};
-use crate::model::event::Resume;
-use crate::model::state::State;
+use crate::model::state::{Resume, State};
 use crate::model::time::Time;
 
 const AFTER_RESET: Duration = Duration::from_secs(60);

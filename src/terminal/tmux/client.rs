@@ -31,7 +31,7 @@ impl Client {
         command
     }
 
-    fn is_running(&self) -> bool {
+    pub fn is_running(&self) -> bool {
         UnixStream::connect(&self.socket).is_ok()
     }
 

@@ -54,6 +54,9 @@ impl Phone {
                     .into_bytes(),
             )
         };
+        if let Some(Fault::Slow(length)) = fault {
+            std::thread::sleep(length);
+        }
         let moved_to = self.world().moved_to.filter(|_| fields["chat_id"] == GROUP);
         let (status, body) = match fault {
             _ if !path.contains(&format!("/bot{TOKEN}/")) => refusal(401, "Unauthorized", json!({})),
@@ -253,6 +256,12 @@ impl World {
                     .is_some_and(|topic| !self.topics.contains(&topic))
                 {
                     return Err((400, "Bad Request: message thread not found"));
+                }
+                if fields["message_thread_id"]
+                    .as_i64()
+                    .is_some_and(|topic| self.closed_topics.contains(&topic))
+                {
+                    return Err((400, "Bad Request: TOPIC_CLOSED"));
                 }
                 self.messages.push(Sent {
                     id: self.serial,

@@ -1,8 +1,4 @@
-//! Settings: what `config.toml` may hold, and the defaults.
-
-mod edit;
-mod paths;
-mod values;
+//! What `config.toml` may hold, and the defaults.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -10,10 +6,8 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-pub use edit::{replace_file, set};
-pub use paths::{Paths, expand_home, home, tilde, variable};
-pub use values::{Clock, Day, Folder, Keys, Period};
-
+use super::paths::expand_home;
+use super::values::{Clock, Day, Folder, Keys, Period};
 use crate::model::text::copying_hint;
 use crate::model::{ChatId, Context, Failure, Result, UserId};
 
@@ -163,7 +157,7 @@ impl Project {
     }
 }
 
-fn read(path: &Path) -> Result<String> {
+pub(super) fn read(path: &Path) -> Result<String> {
     match fs::read_to_string(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
         other => other.context(format_args!("cannot read {}", path.display())),
