@@ -13,7 +13,6 @@ use super::{automatic, look, target};
 use crate::model::{
     Aim, Caller, Delivery, Error, Expect, Failure, Intent, News, Progress, Queue, Queued, Ran,
     Receipt, Result, Right, Sent, Session, SessionId, Stage, State, Text, Ticket, Time, Why,
-    random_hex,
 };
 use crate::state::LockName;
 
@@ -94,16 +93,10 @@ pub(super) fn defer(
     intent: Intent<Text>,
     why: &str,
 ) -> Result<Sent> {
-    let key = random_hex(8)?;
     let intent = aimed(intent, session);
-    local.store.enqueue(Queued {
-        key,
-        intent,
-        at: Time::now(),
-        stage: Stage::Deferred,
-        wants_output: false,
-        context: None,
-    })?;
+    local
+        .store
+        .enqueue(Queued::deferred(intent, Time::now())?)?;
     Ok(Sent::noted(Delivery::Queued, why))
 }
 

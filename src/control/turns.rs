@@ -4,7 +4,7 @@ use super::local::{Local, notice_about};
 use super::{automatic, desk};
 use crate::model::{
     Aim, AnswerId, Caller, Effect, Expect, Input, Intent, News, Notice, Queued, Result, Screen,
-    Session, Stage, Text, Time, random_hex,
+    Session, Text, Time,
 };
 use crate::state::Topic;
 
@@ -125,15 +125,8 @@ fn queue_continuation(local: &Local, session: &Session) -> Result<()> {
         aim: Aim::new(&session.id, Expect::Unattended(session.turn.id())),
         act: Text::prose(&local.config.answers.continuation),
     };
-    let key = random_hex(8)?;
-    local.store.enqueue(Queued {
-        key,
-        intent,
-        at: Time::now(),
-        stage: Stage::Deferred,
-        wants_output: false,
-        context: None,
-    })
+
+    local.store.enqueue(Queued::deferred(intent, Time::now())?)
 }
 
 fn notice_of(

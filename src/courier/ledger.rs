@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::daemon::locked;
 use crate::model::{Result, Time, mask, text};
-use crate::state::{ChatFiles, Slot};
+use crate::state::Slot;
 use crate::telegram::Update;
 
 const REMEMBERED: usize = 300;
@@ -30,41 +30,44 @@ pub struct Started {
     pub quote: String,
 }
 
-#[derive(Default)]
-struct InHand {
+struct Book {
+    record: Record,
     /// Taken, and to be taken again if we die now.
     unsettled: BTreeSet<i64>,
-    /// Settled while the record could not be written.
-    unrecorded: Vec<i64>,
     /// Past the last update that arrived.
     next: Option<i64>,
 }
 
 pub struct Ledger {
-    record: Slot<Record>,
-    last_taken: Slot<i64>,
-    in_hand: Mutex<InHand>,
+    /// Only we write it.
+    slot: Slot<Record>,
+    book: Mutex<Book>,
     settled: Condvar,
 }
 
 impl Ledger {
-    pub fn new(files: &ChatFiles, bot: &str) -> Self {
+    pub fn open(slot: Slot<Record>) -> Self {
+        let book = Book {
+            record: slot.get(),
+            unsettled: BTreeSet::new(),
+            next: None,
+        };
         Self {
-            record: files.ledger(bot),
-            last_taken: files.last_update(),
-            in_hand: Mutex::default(),
+            slot,
+            book: Mutex::new(book),
             settled: Condvar::new(),
         }
     }
 
     /// What the last run began and did not finish. It is forgotten once `tell` has succeeded.
-    pub fn confess(&self, tell: impl FnOnce(Vec<Started>) -> Result<()>) -> Result<()> {
-        let started = self.record.read()?.started;
-        if started.is_empty() {
+    pub fn confess(&self, tell: impl FnOnce(&[&Started]) -> Result<()>) -> Result<()> {
+        let record = &mut locked(&self.book).record;
+        if record.started.is_empty() {
             return Ok(());
         }
-        tell(started.into_values().collect())?;
-        self.record.update(|record| record.started.clear())
+        tell(&record.started.values().collect::<Vec<_>>())?;
+        record.started.clear();
+        self.slot.swap(record)
     }
 
     /// Those that are new to us.
@@ -76,17 +79,14 @@ impl Ledger {
         let Some(last) = updates.last().map(|update| update.update_id) else {
             return Ok(updates);
         };
+        let mut book = locked(&self.book);
         // While the disk takes no record, updates wait with Telegram.
-        self.last_taken.swap(&last)?;
-        let mut in_hand = locked(&self.in_hand);
-        let mut seen = self.record.read()?.seen;
-        seen.extend(&in_hand.unrecorded);
-        in_hand.next = Some(last.saturating_add(1));
-        updates.retain(|update| {
-            !seen.contains(&update.update_id)
-                && is_wanted(update)
-                && in_hand.unsettled.insert(update.update_id)
-        });
+        self.slot.swap(&book.record)?;
+        let is_known = |id: &i64| book.record.seen.contains(id) || book.unsettled.contains(id);
+        updates.retain(|update| !is_known(&update.update_id) && is_wanted(update));
+        book.unsettled
+            .extend(updates.iter().map(|update| update.update_id));
+        book.next = Some(last.saturating_add(1));
         Ok(updates)
     }
 
@@ -94,11 +94,11 @@ impl Ledger {
     pub fn offset(&self, patience: Duration) -> Option<i64> {
         let waited = self
             .settled
-            .wait_timeout_while(locked(&self.in_hand), patience, |in_hand| {
-                !in_hand.unsettled.is_empty()
+            .wait_timeout_while(locked(&self.book), patience, |book| {
+                !book.unsettled.is_empty()
             });
-        let (in_hand, _) = waited.unwrap_or_else(PoisonError::into_inner);
-        in_hand.unsettled.first().copied().or(in_hand.next)
+        let (book, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        book.unsettled.first().copied().or(book.next)
     }
 
     pub fn commit(&self, ids: &[i64], quote: &str) -> Result<()> {
@@ -118,20 +118,16 @@ impl Ledger {
     }
 
     fn settle(&self, ids: &[i64], change: impl FnOnce(&mut Record)) -> Result<()> {
-        let written = self.record.update(|record| {
-            change(record);
-            record.seen.retain(|id| !ids.contains(id));
-            record.seen.extend(ids);
-            record
-                .seen
-                .drain(..record.seen.len().saturating_sub(REMEMBERED));
-        });
-        let mut in_hand = locked(&self.in_hand);
-        in_hand.unsettled.retain(|id| !ids.contains(id));
-        if written.is_err() {
-            in_hand.unrecorded.extend(ids);
-        }
+        let mut book = locked(&self.book);
+        book.unsettled.retain(|id| !ids.contains(id));
+        let record = &mut book.record;
+        change(record);
+        record.seen.retain(|id| !ids.contains(id));
+        record.seen.extend(ids);
+        record
+            .seen
+            .drain(..record.seen.len().saturating_sub(REMEMBERED));
         self.settled.notify_all();
-        written
+        self.slot.swap(record)
     }
 }

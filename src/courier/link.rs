@@ -10,7 +10,7 @@ use super::gate::{Priority, backoff};
 use super::inbound::Inbound;
 use super::ledger::{Ledger, Started};
 use super::outbox::Outbox;
-use super::{notices, standing};
+use super::{notices, overviews, requests};
 use crate::chat::{self, COMMANDS, Vault, cards};
 use crate::daemon::spawn_loop;
 use crate::model::{Fault, Link, News, Time, TokenSource, mask_also, span};
@@ -35,12 +35,12 @@ pub fn start(base: &Arc<Base>, token: Option<(Token, TokenSource)>) {
     let base = base.clone();
     spawn_loop(move || {
         let (bot, me) = connect(&base, token);
-        let ledger = Arc::new(Ledger::new(&base.files, bot.id()));
-        base.report(ledger.confess(|started| base.announce(confession(&started))));
+        let ledger = Arc::new(Ledger::open(base.files.ledger(bot.id())));
+        base.report(ledger.confess(|started| base.announce(confession(started))));
         let outbox = Arc::new(Outbox::new(base, bot, me));
         for work in [
-            standing::keep_cards,
-            standing::keep_overviews,
+            requests::keep_cards,
+            overviews::keep,
             notices::deliver_news,
             notices::deliver_receipts,
             greet,
@@ -182,7 +182,7 @@ fn try_to_connect(
     Ok(Some((bot, me)))
 }
 
-fn confession(started: &[Started]) -> News {
+fn confession(started: &[&Started]) -> News {
     let quotes: Vec<String> = started
         .iter()
         .map(|started| format!("{}  {}", started.at.clock(), started.quote))

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::error::{Failure, Result};
+use super::ids::{SessionId, random_hex};
 use super::intent::{Expect, Intent, Text};
 use super::time::Time;
 
@@ -48,6 +49,18 @@ pub enum Stage {
 }
 
 impl Queued {
+    /// For a sender who does not wait to hear what becomes of it.
+    pub fn deferred(intent: Intent<Text>, at: Time) -> Result<Self> {
+        Ok(Self {
+            key: random_hex(8)?,
+            intent,
+            at,
+            stage: Stage::Deferred,
+            wants_output: false,
+            context: None,
+        })
+    }
+
     pub fn is_stale(&self, now: Time) -> bool {
         let lasts = if self.stage == Stage::Deferred {
             DEFERRED_FOR
@@ -127,7 +140,7 @@ impl Queue {
     }
 
     /// For a conversation that goes on under another session's id.
-    pub fn hand_to(&mut self, session: &super::ids::SessionId) {
+    pub fn hand_to(&mut self, session: &SessionId) {
         for queued in &mut self.0 {
             queued.intent.aim.session = session.clone();
         }

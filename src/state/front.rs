@@ -52,10 +52,6 @@ impl ChatFiles {
         self.0.slot(&format!("updates-{bot}"))
     }
 
-    pub fn last_update(&self) -> Slot<i64> {
-        self.0.slot("last-update")
-    }
-
     pub fn topics<T>(&self, chat: ChatId) -> Slot<T> {
         self.0.slot(&format!("topics{chat}"))
     }

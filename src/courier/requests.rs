@@ -1,0 +1,224 @@
+//! A card in each chat for each request, edited until it shows the outcome.
+
+use std::collections::{HashMap, HashSet};
+use std::thread::{Scope, ScopedJoinHandle};
+use std::time::Duration;
+
+use super::gate::Priority;
+use super::outbox::Outbox;
+use super::standing::{Drawn, Keeper, Placed, Standing};
+use crate::chat::{Post, cards};
+use crate::control::{Due, Machine, Topic, Waiting};
+use crate::daemon::locked;
+use crate::model::{Ask, ChatId, Closing, Digest, Outcome, RequestId, Time};
+
+/// How long an answer that was only "sent" is watched for proof.
+const PROOF_WITHIN: Duration = Duration::from_secs(600);
+const UPLOAD_WITHIN: Duration = Duration::from_secs(3600);
+
+/// The files of long requests go on threads of their own, so that no card waits for one.
+struct Uploads<'scope, 'env> {
+    scope: &'scope Scope<'scope, 'env>,
+    under_way: HashMap<(RequestId, ChatId), ScopedJoinHandle<'scope, ()>>,
+}
+
+pub fn keep_cards(outbox: &Outbox) {
+    let keeper = Keeper::new(outbox, outbox.base.files.cards(outbox.bot.id()));
+    std::thread::scope(|scope| {
+        let mut uploads = Uploads {
+            scope,
+            under_way: HashMap::new(),
+        };
+        keeper.run(Topic::Requests, Duration::ZERO, |keeper, machine| {
+            keeper.cards(machine, &mut uploads)
+        });
+    });
+}
+
+impl<'env> Keeper<'env> {
+    fn cards(&mut self, machine: &dyn Machine, uploads: &mut Uploads<'_, 'env>) {
+        let mut open = machine.waiting();
+        open.retain(|waiting| waiting.request.prompt.ask != Ask::Reply);
+        // A waiter that is killed rings no bell.
+        if !open.is_empty() {
+            self.again_in(Duration::from_secs(1));
+        }
+
+        self.adopt_raised(&open);
+        locked(&self.outbox.gate).no_card_waits();
+        let chats = machine.settings().telegram.allowed_chat_ids;
+        for waiting in &open {
+            self.raise(machine, waiting, &chats);
+            self.attach(machine, waiting, uploads);
+        }
+        uploads
+            .under_way
+            .retain(|(id, _), _| open.iter().any(|waiting| waiting.request.group == *id));
+
+        // One slow call a pass, so that a new request never queues behind a row of edits.
+        let groups: HashSet<&String> = open
+            .iter()
+            .map(|waiting| &waiting.request.group.0)
+            .collect();
+        let over: Vec<String> = self
+            .all
+            .keys()
+            .filter(|key| !groups.contains(key))
+            .cloned()
+            .collect();
+        if open.iter().any(|waiting| self.refresh(machine, waiting))
+            || over.iter().any(|key| self.retire(machine, key))
+        {
+            self.again_in(Duration::ZERO);
+        }
+    }
+
+    /// Sends a card to the chats that lack it, once it is due.
+    fn raise(&mut self, machine: &dyn Machine, waiting: &Waiting, chats: &[ChatId]) {
+        let key = &waiting.request.group.0;
+        let missing: Vec<&ChatId> = chats
+            .iter()
+            .filter(|chat| self.copy(key, **chat).is_none())
+            .collect();
+        if missing.is_empty() {
+            return;
+        }
+        let sound = match machine.card_due(&waiting.request) {
+            Due::Now { sound } => sound,
+            Due::Later(wait) => return self.again_in(wait),
+        };
+        let post = Post {
+            sound,
+            ..cards::open(machine, &self.outbox.base.files, waiting, false)
+        };
+        for chat in missing {
+            self.place(key, *chat, &post, Priority::Card, Some(&waiting.request));
+        }
+    }
+
+    /// Follows a card that shows only the start of its request with the whole.
+    fn attach(
+        &mut self,
+        machine: &dyn Machine,
+        waiting: &Waiting,
+        uploads: &mut Uploads<'_, 'env>,
+    ) {
+        let outbox = self.outbox;
+        let id = &waiting.request.group;
+        let copies = self
+            .all
+            .get(&id.0)
+            .map(|standing| standing.copies.clone())
+            .unwrap_or_default();
+        for (chat, copy) in copies.into_iter().filter(|(_, copy)| !copy.has_file) {
+            let upload = uploads
+                .under_way
+                .entry((id.clone(), chat))
+                .or_insert_with(|| {
+                    let Post { upload, about, .. } =
+                        cards::open(machine, &outbox.base.files, waiting, true);
+                    let file = Post {
+                        upload,
+                        about,
+                        ..Post::default()
+                    };
+                    uploads.scope.spawn(move || {
+                        let _ = outbox.deliver(
+                            outbox.address(chat, &file),
+                            &file,
+                            Priority::Reply,
+                            UPLOAD_WITHIN,
+                        );
+                    })
+                });
+            if upload.is_finished() {
+                uploads.under_way.remove(&(id.clone(), chat));
+                self.save(&id.0, |standing| {
+                    standing.copies.insert(
+                        chat,
+                        Placed {
+                            has_file: true,
+                            ..copy
+                        },
+                    );
+                });
+            }
+        }
+    }
+
+    /// A chat has one live copy of a card, so the earlier one goes.
+    fn adopt_raised(&mut self, open: &[Waiting]) {
+        let raised = std::mem::take(&mut *locked(&self.outbox.raised));
+        for (group, chat, message) in raised {
+            let earlier = self.copy(&group.0, chat);
+            let request = open
+                .iter()
+                .map(|waiting| &waiting.request)
+                .find(|request| request.group == group);
+            self.save(&group.0, |standing| {
+                standing.request = request.cloned().or(standing.request.take());
+                standing.copies.insert(
+                    chat,
+                    Placed {
+                        message,
+                        shown: Digest::of(&[]),
+                        has_file: true,
+                    },
+                );
+            });
+            if let Some(earlier) =
+                earlier.filter(|earlier| !self.outbox.delete(chat, earlier.message))
+            {
+                self.outbox.remove_buttons(chat, earlier.message);
+            }
+        }
+    }
+
+    /// Says whether it made a call.
+    fn refresh(&mut self, machine: &dyn Machine, waiting: &Waiting) -> bool {
+        let key = &waiting.request.group.0;
+        if !self.all.contains_key(key) {
+            return false;
+        }
+        let card = cards::open(machine, &self.outbox.base.files, waiting, false);
+        self.redraw(key, &card, Priority::Reply) == Drawn::Changed
+    }
+
+    /// Shows a card's outcome. Says whether it made a call.
+    fn retire(&mut self, machine: &dyn Machine, key: &str) -> bool {
+        let Some(Standing {
+            request: Some(request),
+            closed,
+            ..
+        }) = self.all.get(key).cloned()
+        else {
+            self.forget(key);
+            return false;
+        };
+        let closing = machine
+            .closing(&RequestId(key.to_owned()))
+            .unwrap_or(Closing {
+                at: Time::now(),
+                outcome: Outcome::Withdrawn,
+                by: None,
+            });
+        let was = Waiting {
+            session: request.session.as_ref().and_then(|id| machine.session(id)),
+            request,
+        };
+        let drawn = self.redraw(
+            key,
+            &cards::closed(machine, &was, &closing),
+            Priority::Reply,
+        );
+        let may_be_proved = matches!(closing.outcome, Outcome::Sent(_))
+            && closed.is_none_or(|at| at.is_within(PROOF_WITHIN));
+        if drawn != Drawn::Pending && !may_be_proved {
+            self.forget(key);
+            self.outbox.base.files.progress::<()>().remove(key);
+        } else if closed.is_none() {
+            self.save(key, |standing| standing.closed = Some(Time::now()));
+        }
+        drawn == Drawn::Changed
+    }
+}
