@@ -234,7 +234,7 @@ fn tools(
         (
             "watch_output",
             "POST /v1/sessions/1/wait",
-            json!({"session": "1", "pattern": "true$"}),
+            json!({"session": "1", "pattern": r"\$"}),
         ),
         (
             "focus_session",

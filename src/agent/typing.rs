@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
-use crate::model::Key;
+use crate::model::{Key, Screen};
 
 #[derive(Debug, Clone)]
 pub struct Typing {
     /// The least time between a paste and Enter.
     pub submit_delay: Duration,
     pub interrupt: Vec<Key>,
+    /// How the line starts that it leaves in the conversation when a turn is interrupted.
+    pub interrupt_marks: &'static [&'static str],
+    /// Other names of its commands that its list of completions does not show, each with the name there.
+    pub aliases: &'static [(&'static str, &'static str)],
     /// Puts a draft aside until the next prompt has been sent.
     pub stash: Option<Key>,
     /// Empties the box while the agent is at rest.
@@ -30,6 +34,8 @@ impl Default for Typing {
         Self {
             submit_delay: Duration::ZERO,
             interrupt: vec![Key::Escape],
+            interrupt_marks: &[],
+            aliases: &[],
             stash: None,
             clear: None,
             mode: Key::ShiftTab,
@@ -38,6 +44,26 @@ impl Default for Typing {
             shows_draft: true,
             start_delay: Duration::ZERO,
         }
+    }
+}
+
+impl Typing {
+    pub fn interruptions(&self, screen: &Screen) -> usize {
+        let is_mark = |line: &&&str| {
+            let words = line.trim_start_matches(|c: char| !c.is_alphabetic());
+            self.interrupt_marks
+                .iter()
+                .any(|mark| words.starts_with(mark))
+        };
+        screen.lines().iter().filter(is_mark).count()
+    }
+
+    /// The name under which a command is listed.
+    pub fn listed_as<'a>(&self, command: &'a str) -> &'a str {
+        self.aliases
+            .iter()
+            .find(|(alias, _)| *alias == command)
+            .map_or(command, |(_, name)| name)
     }
 }
 

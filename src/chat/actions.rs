@@ -9,8 +9,8 @@ use super::{lists, settings};
 use crate::config::tilde;
 use crate::control::{NewTab, Preference};
 use crate::model::{
-    Aim, Change, Consent, Delivery, Error, Failure, Key, Left, Outcome, Refusal, Result, Session,
-    SessionId, Why, text,
+    Aim, Change, Consent, Delivery, Error, Expect, Failure, Key, Left, Outcome, Refusal, Result,
+    Session, SessionId, Why, text,
 };
 
 /// A pane may hold something else by the time an old confirmation is tapped.
@@ -204,12 +204,22 @@ impl Chat<'_> {
         })
     }
 
-    pub(super) fn explain(&self, action: Action, consent: Consent, refusal: Refusal) {
+    pub(super) fn explain(&self, action: Action, consent: Consent, mut refusal: Refusal) {
+        // Whatever else stopped it, text that met a password prompt is neither quoted nor kept.
+        if self.vault.is_some()
+            && matches!(action, Action::Send { .. })
+            && refusal.now == Some(Expect::Password)
+        {
+            refusal.why = Why::Password;
+        }
         let action = action.remainder(&refusal);
         let error = Error::from(refusal.clone());
         let post = |icon: &str| {
             let mut post = self.headed(action.session(), icon).failing(&error);
-            post.about.reply = refusal.now.clone().unwrap_or(post.about.reply);
+            post.about.reply = match (&refusal.why, &refusal.now) {
+                (Why::Password, _) => Expect::Password,
+                (_, now) => now.clone().unwrap_or(post.about.reply),
+            };
             post
         };
         // Text that is still in the box must not be typed again.
@@ -263,14 +273,17 @@ impl Chat<'_> {
                 });
                 return self.complain(self.show_screen(session, *picture, *in_place));
             }
-            (Action::Send { .. }, Why::Password, _)
-                if self.vault.is_some() && self.surface.erase_input() =>
-            {
-                post("⚠️ Your message was deleted.")
+            (Action::Send { .. }, Why::Password, _) => {
+                let is_deleted = self.vault.is_some() && self.surface.erase_input();
+                post(if is_deleted {
+                    "⚠️ Your message was deleted."
+                } else {
+                    "⚠️"
+                })
             }
             (Action::Send { session, .. }, why, Failure::Refused) => {
                 let (label, post) = match why {
-                    Why::Changed(Change::Conversation | Change::Job) => {
+                    Why::Changed(Change::Conversation | Change::Job | Change::Prompt) => {
                         ("Send anyway", self.show_text(post("⚠️ Not sent."), &action))
                     }
                     Why::Stale => ("Send it now", self.show_text(post("⚠️ Not sent."), &action)),

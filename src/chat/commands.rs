@@ -249,7 +249,15 @@ fn keys(chat: &Chat, input: Input) -> Result<()> {
 
 fn stop(chat: &Chat, input: Input) -> Result<()> {
     let target = sole_target(chat, input)?;
-    chat.stop(&target.session, target.text)
+    // An agent's turn outlasts the dialogs and screens that it has shown.
+    chat.stop(
+        &target.session,
+        if target.session.is_agent() {
+            target.text
+        } else {
+            target.keys
+        },
+    )
 }
 
 fn close(chat: &Chat, input: Input) -> Result<()> {

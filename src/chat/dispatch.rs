@@ -7,13 +7,16 @@ use super::input::Input;
 use super::post::Post;
 use super::surface::Chat;
 use super::{commands, lists};
-use crate::model::{Failure, Result, Rich, Session, text};
+use crate::model::{Expect, Failure, Result, Rich, Session, text};
 
 impl Chat<'_> {
     /// With a `doubt`, such as its age, the message is shown back and acts only after a tap.
     pub fn receive(&self, input: Input, doubt: Option<&str>) {
+        // A password is never shown back. It is refused and deleted.
+        let is_password =
+            input.about.reply == Expect::Password && !commands::is_command(&input.text);
         let handled = match (self.take_passphrase(&input), doubt) {
-            (Ok(false), Some(doubt)) if !commands::only_looks(&input) => {
+            (Ok(false), Some(doubt)) if !is_password && !commands::only_looks(&input) => {
                 let post = Post::new(
                     Rich::from(doubt).block(text::visible(&text::clip(&input.text, 3000)), ""),
                 );

@@ -1,7 +1,7 @@
 use super::action::Action;
 use super::input::About;
 use crate::control::Attachment;
-use crate::model::{Error, Rich, Session, mask, text};
+use crate::model::{Error, Expect, Rich, Session, mask, text};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tone {
@@ -89,7 +89,11 @@ impl Post {
         Self {
             about: About {
                 session: Some(session.id.clone()),
-                reply: session.conversation(),
+                reply: if session.is_agent() {
+                    session.conversation()
+                } else {
+                    Expect::Prompt
+                },
                 ..About::default()
             },
             ..Self::new(body)

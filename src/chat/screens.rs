@@ -105,8 +105,10 @@ impl Chat<'_> {
         let post = Post::from(session, "");
         let look = [Button::new("Screen", Action::screen(&session.id))];
         self.say(match self.machine.stop(&Aim::new(&session.id, expects))? {
-            Stopped::Interrupted { draft: None } => post.line("Interrupted."),
-            Stopped::Interrupted { draft: Some(draft) } => post
+            Stopped::Interrupted { draft: None, had_follower: false } => post.line("Interrupted."),
+Stopped::Interrupted { draft: None, had_follower: true } => post.line("Interrupted. A prompt was queued behind it, which it may have started or dropped.").row(look),
+Stopped::StillOpen(program) => post.line(format!("Ctrl-C was pressed, and {program} is still open.")).row(look),
+Stopped::Interrupted { draft: Some(draft), .. } => post
                 .line("Interrupted. This is still in its input box:")
                 .block(&text::clip(&draft, 500), "")
                 .row(look),

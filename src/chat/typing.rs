@@ -12,8 +12,8 @@ use super::surface::Chat;
 use crate::agent::Typing;
 use crate::control::{Extent, Preference, Run, Sending};
 use crate::model::{
-    Aim, Consent, Context, Delivery, Ending, Expect, Key, Output, Progress, Ran, Result, Sent,
-    Text, Ticket, text,
+    Aim, Consent, Context, Delivery, Ending, Expect, Key, Output, Progress, Ran, Refusal, Result,
+    Sent, Text, Ticket, Why, text,
 };
 
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
@@ -59,6 +59,15 @@ impl Errand {
 
 impl Chat<'_> {
     pub(super) fn send(&self, aim: &Aim, input: &Input, consent: Consent) -> Result<()> {
+        // Even if the prompt has timed out since, the reply to it is a password.
+        if self.vault.is_some() && aim.expects == Expect::Password {
+            self.explain(
+                Action::send(&aim.session, Expect::Password, Input::default()),
+                consent,
+                Refusal::new(Why::Password),
+            );
+            return Ok(());
+        }
         let session = self.session(&aim.session)?;
         if !input.files.is_empty() {
             self.machine
@@ -147,10 +156,15 @@ impl Chat<'_> {
                 output,
             ),
             Progress::Running(expects) => {
-                let stop = Button::new("Ctrl-C", Action::keys(id, expects, vec![Key::Ctrl('c')]));
-                heading(id)
+                let stop = Button::new(
+                    "Ctrl-C",
+                    Action::keys(id, expects.clone(), vec![Key::Ctrl('c')]),
+                );
+                let mut post = heading(id)
                     .line("Running. The result will follow.")
-                    .row([look(), stop])
+                    .row([look(), stop]);
+                post.about.reply = expects;
+                post
             }
             Progress::Unfollowed => heading(id)
                 .line("ac-poll was restarted while this ran, so its result will not come.")
@@ -186,7 +200,7 @@ impl Chat<'_> {
         // What an agent's own command prints ends no turn, so it is only on the screen.
         let is_command = Typing::is_command(&words);
         let mut post = self.headed(Some(&aim.session), "").line(said);
-        if is_command {
+        if is_command && errand.is_for_agent {
             post.about.reply = Expect::Anything;
         }
         if is_in_doubt || !errand.is_prose() {

@@ -1,6 +1,6 @@
 //! What has a plain terminal's keyboard.
 
-use super::prompts::{asks_for_password, looks_like_prompt};
+use super::prompts::{asks_for_password, has_prompt_sign, looks_like_prompt};
 use crate::model::{Pane, Screen, Session, State};
 use crate::terminal::{Modes, Process, Processes, Tty};
 
@@ -67,6 +67,10 @@ impl Focus {
         let line = screen.last_line();
         match self {
             Self::Tunnel(_) | Self::Program(_) if asks_for_password(line) && !is_full_screen => {
+                Self::Password
+            }
+            // fish reads a password with its own line editor.
+            Self::Prompt { .. } if asks_for_password(line) && !has_prompt_sign(line) => {
                 Self::Password
             }
             Self::Tunnel(name) if is_full_screen || !looks_like_prompt(line) => Self::Program(name),

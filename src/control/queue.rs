@@ -77,13 +77,12 @@ fn wants_password(local: &Local, session: &Session) -> bool {
     if session.is_agent() {
         return false;
     }
-    match Focus::now(session) {
-        Focus::Password => true,
-        Focus::Tunnel(_) | Focus::Program(_) => {
-            look::scene(local, &session.id).is_ok_and(|scene| scene.focus == Focus::Password)
-        }
-        _ => false,
-    }
+    let needs_look = match Focus::now(session) {
+        Focus::Password => return true,
+        Focus::Tunnel(_) | Focus::Program(_) => true,
+        _ => session.shell.question.is_some(),
+    };
+    needs_look && look::scene(local, &session.id).is_ok_and(|scene| scene.focus == Focus::Password)
 }
 
 /// For a sender who does not wait. Only a failure is heard of again, by the owner.

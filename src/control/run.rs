@@ -298,7 +298,7 @@ impl Runner<'_> {
             omitted: dropped + omitted,
             ending: followed.ending,
             status: None,
-            reply: scene.as_ref().map_or(Expect::Anything, |scene| scene.aim()),
+            reply: scene.as_ref().map_or(Expect::Prompt, |scene| scene.aim()),
             wants_password: scene.is_some_and(|scene| scene.focus == Focus::Password),
             agent,
         }

@@ -34,9 +34,11 @@ pub fn wait(local: &Local, id: &SessionId, until: &Until, patience: Duration) ->
                     .session
                     .inputs
                     .echo
-                    .map_or(&text[..], |echo| echo.after(&text));
+                    .as_ref()
+                    .map(|echo| echo.after(&text))
+                    .unwrap_or(text);
                 let matched = pattern
-                    .find(since_echo)
+                    .find(&since_echo)
                     .filter(|_| !is_behind)
                     .map(|found| found.as_str().to_owned());
                 Ok(matched.is_some().then_some(Waited {

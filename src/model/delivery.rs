@@ -127,6 +127,7 @@ pub enum Change {
     Screen,
     Dialog,
     Job,
+    Prompt,
     Turn,
 }
 
@@ -155,7 +156,8 @@ impl fmt::Display for Why {
             Self::Changed(Change::Conversation) => "it has moved on to another conversation",
             Self::Changed(Change::Screen) => "its screen has changed",
             Self::Changed(Change::Dialog) => "that dialog has gone",
-            Self::Changed(Change::Job) => "the command that this was meant for has ended",
+            Self::Changed(Change::Job) => "the command or the question that this was meant for is over",
+Self::Changed(Change::Prompt) => "it is no longer at its prompt",
             Self::Changed(Change::Turn) => "it has moved on since",
             Self::Dialog(_) => "it is showing a dialog; answer that first",
             Self::Draft(draft) => {
@@ -265,10 +267,14 @@ impl Sent {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stopped {
-    /// With what the agent has put back in its input box, if that is still there.
     Interrupted {
+        /// What the agent has put back in its input box, if that is still there.
         draft: Option<String>,
+        /// A prompt was waiting in the agent's own queue, which it may have started or dropped.
+        had_follower: bool,
     },
+    /// A pager, an editor or a REPL has had Ctrl-C, and still has the keyboard.
+    StillOpen(String),
     /// It ended by itself at that moment.
     HadFinished,
     StillWorking,

@@ -44,11 +44,14 @@ impl Run {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Echo {
     with_prompt: Run,
     /// For a prompt that is redrawn once its line is entered.
     alone: Run,
+    /// The rows that an agent showed before, for an echo that it folds or cuts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    earlier: Vec<u16>,
 }
 
 impl Echo {
@@ -60,11 +63,23 @@ impl Echo {
         Self {
             with_prompt: Run::ending(&format!("{prompt}{typed}")),
             alone: Run::ending(last_line),
+            earlier: Vec::new(),
         }
     }
 
-    /// What follows the echo's line. An echo that is not there has scrolled away, so all is newer.
-    pub fn after<'a>(&self, screen: &'a str) -> &'a str {
+    pub fn below(self, screen: &str) -> Self {
+        Self {
+            earlier: screen.lines().filter_map(mark).collect(),
+            ..self
+        }
+    }
+
+    pub fn is_of(&self, typed: &str) -> bool {
+        Self::new("", typed).alone == self.alone
+    }
+
+    /// What follows the echo's line or, if there is none, what was not there before.
+    pub fn after(&self, screen: &str) -> String {
         let (offsets, characters): (Vec<usize>, Vec<char>) = screen
             .char_indices()
             .filter(|(_, c)| !c.is_whitespace())
@@ -76,15 +91,52 @@ impl Echo {
         match end {
             Some(end) => screen[offsets[end - 1]..]
                 .split_once('\n')
-                .map_or("", |(_, rest)| rest),
-            None => screen,
+                .map_or("", |(_, rest)| rest)
+                .to_owned(),
+            None => self.newer(screen),
         }
     }
+
+    fn newer(&self, screen: &str) -> String {
+        let rows: Vec<&str> = screen.lines().collect();
+        // What is above the earlier screen's first row is older still.
+        let top = rows
+            .iter()
+            .position(|row| mark(row).is_some() && mark(row) == self.earlier.first().copied());
+        let mut earlier = self.earlier.clone();
+        let mut newer = Vec::new();
+        for row in &rows[top.unwrap_or(0)..] {
+            match earlier.iter().position(|old| Some(*old) == mark(row)) {
+                Some(at) => drop(earlier.remove(at)),
+                None => newer.push(*row),
+            }
+        }
+        newer.join("\n")
+    }
+}
+
+/// Stands for a row that has words in it. A scroll bar beside it makes no difference.
+fn mark(row: &str) -> Option<u16> {
+    let words: Vec<char> = row.chars().filter(|c| c.is_alphanumeric()).collect();
+    (!words.is_empty()).then(|| (Run::of(&words).hash >> 8) as u16)
 }
 
 #[cfg(test)]
 mod tests {
     use super::Echo;
+
+    #[test]
+    fn behind_a_folded_echo_only_new_rows_are_left() {
+        let echo = Echo::new(">", "a long\nprompt").below("> first\nDONE\nfooter");
+        assert_eq!(
+            echo.after("DONE long ago\n> first\nDONE\n> [2 lines]\nfooter"),
+            "> [2 lines]"
+        );
+        assert_eq!(
+            echo.after("> first\nDONE\n> [2 lines]\nDONE\nfooter"),
+            "> [2 lines]\nDONE"
+        );
+    }
 
     #[test]
     fn only_what_follows_the_last_echo_is_left() {

@@ -53,7 +53,11 @@ pub enum Expect {
     Request(RequestId),
     /// The dialog with this fingerprint is on screen.
     Dialog(Digest),
-    /// This program, or this question of the shell's, has the keyboard.
+    /// A plain terminal is at its shell's prompt.
+    Prompt,
+    /// It is asking for a password.
+    Password,
+    /// This program has the keyboard, and is still asking the same thing.
     Job(Digest),
     /// This is still a shell's latest line: nothing has been typed there, or has ended, since.
     Line(LineId),

@@ -441,3 +441,106 @@ fn a_client_approves_only_with_the_setting_and_only_in_a_session_that_it_opened(
     rig.configure(Rig::HELPER);
     assert_eq!(approve(&open()), 403);
 }
+
+#[test]
+fn a_reply_to_a_finished_command_does_not_answer_a_later_question() {
+    let rig = Rig::new();
+    rig.write("project/keep", "");
+    let (pane, _poll) = (rig.shell("bash"), rig.poll());
+    rig.phone.say(&format!("/run {pane} echo hi"));
+    let finished = rig.phone.sees("\nhi");
+    rig.tmux(&["send-keys", "-t", &pane, "rm -i keep", "Enter"]);
+    rig.await_screen(&pane, "remove");
+    rig.phone.reply(&finished, "yes");
+    rig.phone.card("no longer at its prompt", "Send anyway");
+    assert!(rig.has("project/keep"));
+}
+
+#[test]
+fn a_reply_to_a_question_does_not_answer_the_next_one() {
+    for line in [
+        "rm -i junk precious",
+        "for file in junk precious; do read -p 'Remove? ' a; rm $file; done",
+    ] {
+        let rig = Rig::new();
+        rig.write("project/junk", "");
+        rig.write("project/precious", "");
+        let (pane, _poll) = (rig.shell("bash"), rig.poll());
+        rig.phone.say(&format!("/run {pane} {line}"));
+        let asked = rig.phone.sees("waiting for input");
+        rig.tmux(&["send-keys", "-t", &pane, "y", "Enter"]);
+        until("the next question", || {
+            (!rig.has("project/junk") && rig.screen(&pane).ends_with('?')).then_some(())
+        });
+        rig.phone.reply(&asked, "y");
+        let refused = rig.phone.card("is over", "Send anyway");
+        assert!(rig.has("project/precious"), "{line}");
+        rig.phone.tap(&refused, "Send anyway");
+        until("the answer", || {
+            (!rig.has("project/precious")).then_some(())
+        });
+    }
+}
+
+#[test]
+fn a_stop_in_reply_to_an_old_command_spares_a_later_one() {
+    let rig = Rig::new();
+    let (pane, _poll) = (rig.shell("bash"), rig.poll());
+    rig.phone.say(&format!("/run {pane} sleep 2; echo over"));
+    let running = rig.phone.sees("Running.");
+    rig.phone.sees("\nover");
+    rig.tmux(&["send-keys", "-t", &pane, "sleep 600", "Enter"]);
+    rig.await_state(&pane, "running");
+    rig.phone.reply(&running, "/stop");
+    rig.phone.sees("Nothing was typed");
+    rig.await_state(&pane, "running");
+}
+
+#[test]
+fn a_stop_at_a_prompt_leaves_a_half_typed_line() {
+    let rig = Rig::new();
+    let (pane, _poll) = (rig.shell("bash"), rig.poll());
+    rig.tmux(&["send-keys", "-t", &pane, "make half"]);
+    rig.await_screen(&pane, "make half");
+    rig.phone.say(&format!("/stop {pane}"));
+    rig.phone.sees("Nothing was running.");
+    assert!(rig.screen(&pane).ends_with("make half"));
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_repl_takes_the_reply_that_it_asked_for_and_is_seen_to_stop() {
+    let rig = Rig::new();
+    let (pane, _poll) = (rig.shell("bash"), rig.poll());
+    rig.phone.say(&format!("/run {pane} python3 -q"));
+    rig.phone.reply(
+        &rig.phone.sees("Reply to this message"),
+        "import time; time.sleep(600)",
+    );
+    rig.phone.reply(&rig.phone.sees("Running."), "/stop");
+    rig.phone.sees("Interrupted.");
+}
+
+#[test]
+#[ignore = "needs fish"]
+fn a_reply_to_a_password_prompt_is_deleted_even_when_it_comes_late() {
+    for (shell, line) in [
+        ("bash", "read -sp 'Password: ' word"),
+        ("fish", "read -sP 'Password: ' word"),
+    ] {
+        let rig = Rig::new();
+        let (pane, _poll) = (rig.shell(shell), rig.poll());
+        rig.phone.say(&format!("/run {pane} {line}"));
+        let asked = rig.phone.sees("asking for a password");
+        rig.tmux(&["send-keys", "-t", &pane, "Enter"]);
+        let chat = json!({"id": OWNER, "type": "private"});
+        let replied_to = json!({"message_id": asked.id, "date": 1, "chat": chat});
+        rig.phone.send(
+            "message",
+            json!({"text": "hunter2", "date": 1, "reply_to_message": replied_to}),
+        );
+        rig.phone.sees("Your message was deleted");
+        assert!(!rig.holds("hunter2"), "{shell}");
+        assert!(rig.phone.with("hunter2").is_empty(), "{shell}");
+    }
+}

@@ -199,3 +199,92 @@ fn a_timeout_holds_while_a_send_waits_for_a_busy_agent() {
         json!("refused")
     );
 }
+
+fn stop_spares_the_next_turn(rig: &Rig, pane: &str, number: &str) {
+    rig.run(&["ac-send", number, "SLOW 300"]).ok();
+    rig.await_screen(pane, "esc to interrupt");
+    std::thread::sleep(Duration::from_secs(1));
+    assert_eq!(rig.run(&["ac-send", number, "SLOW 4"]).ok(), "queued");
+    rig.phone.say(&format!("/stop {number}"));
+    rig.phone.sees("Interrupted. A prompt was queued");
+    rig.phone.sees("✅ #");
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn a_stop_spares_the_prompt_that_claude_code_has_queued() {
+    let rig = Rig::new();
+    let (_model, _poll) = (rig.model("claude"), rig.poll());
+    let (pane, number) = rig.launch(MANUAL);
+    stop_spares_the_next_turn(&rig, &pane, &number);
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn a_stop_spares_the_prompt_that_codex_has_queued() {
+    let rig = Rig::new();
+    let (_model, _poll) = (rig.model("codex"), rig.poll());
+    let (pane, number) = codex(&rig, "codex --no-daemon");
+    stop_spares_the_next_turn(&rig, &pane, &number);
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn a_stopped_shell_line_does_not_block_later_prompts() {
+    let rig = Rig::new();
+    let (_model, _poll) = (rig.model("claude"), rig.poll());
+    let (pane, number) = rig.launch(MANUAL);
+    rig.run(&["ac-send", &number, "!sleep 600"]).ok();
+    rig.await_screen(&pane, "Running");
+    rig.phone.say(&format!("/stop {number}"));
+    rig.phone.sees("Interrupted.");
+    assert_eq!(
+        rig.run(&["ac-send", &number, "SAY: next", "--wait"]).ok(),
+        "done"
+    );
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn a_match_is_not_an_earlier_answer_where_the_prompts_echo_is_folded() {
+    for agent in ["gemini", "opencode"] {
+        let rig = Rig::new();
+        let _model = rig.model(agent);
+        let (_, number) = rig.launch(agent);
+        let wait = |seconds: &str| {
+            rig.run(&[
+                "ac-wait",
+                &number,
+                "--match",
+                "FINISHED",
+                "--timeout",
+                seconds,
+            ])
+            .code
+        };
+        rig.run(&["ac-send", &number, "SAY: FINISHED", "--wait"])
+            .ok();
+        assert_eq!(wait("30"), 0, "{agent}");
+        rig.run(&[
+            "ac-send",
+            &number,
+            &("a line of the task\n".repeat(12) + "SLOW 5"),
+        ])
+        .ok();
+        assert_eq!(wait("1"), 7, "{agent}");
+    }
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn opencode_takes_a_command_by_its_other_name() {
+    let rig = Rig::new();
+    let _model = rig.model("opencode");
+    let (pane, number) = rig.launch("opencode");
+    rig.run(&["ac-send", &number, "SAY: earlier", "--wait"])
+        .ok();
+    assert_eq!(rig.run(&["ac-send", &number, "/clear"]).ok(), "submitted");
+    until("a new conversation", || {
+        (!rig.screen(&pane).contains("earlier")).then_some(())
+    });
+}

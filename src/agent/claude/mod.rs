@@ -60,6 +60,7 @@ impl Agent for Claude {
             stash: Some(Key::Ctrl('s')),
             clear: Some(Key::Ctrl('c')),
             prompt_mark: "❯",
+            interrupt_marks: &["Interrupted · "],
             ..Typing::default()
         }
     }

@@ -46,6 +46,7 @@ impl Agent for Codex {
     fn typing(&self) -> Typing {
         Typing {
             prompt_mark: "›",
+            interrupt_marks: &["Conversation interrupted", "Model interrupted"],
             ..Typing::default()
         }
     }

@@ -47,6 +47,12 @@ impl Agent for OpenCode {
         Typing {
             interrupt: vec![Key::Escape, Key::Escape],
             prompt_mark: "┃",
+            aliases: &[
+                ("clear", "new"),
+                ("quit", "exit"),
+                ("resume", "sessions"),
+                ("summarize", "compact"),
+            ],
             ..Typing::default()
         }
     }

@@ -1,6 +1,7 @@
 //! Whether what an action expects is still so.
 
 use super::scene::Scene;
+use crate::control::focus::Focus;
 use crate::model::{Change, Expect, Resume, Sight};
 
 /// How much of the screen that it was made for an action depends on.
@@ -35,7 +36,9 @@ pub fn change(
                 .is_some_and(|dialog| dialog.fingerprint() == *fingerprint),
             Change::Dialog,
         ),
-        Expect::Job(job) => (scene.job().as_ref() == Some(job), Change::Job),
+        Expect::Prompt => (scene.job().is_none(), Change::Prompt),
+        Expect::Password => (scene.focus == Focus::Password, Change::Job),
+        Expect::Job(_) => (scene.aim() == *expects, Change::Job),
         Expect::Line(line) => (scene.session.shell.line == *line, Change::Job),
         Expect::Unattended(id) => (
             turn.id() == *id && turn.is_at_rest() && is_unattended(),

@@ -93,6 +93,11 @@ impl Keyboard<'_> {
         self.by
     }
 
+    /// The caller was shown the program or the question that has the keyboard, and is answering it.
+    pub fn is_reply_to_job(&self) -> bool {
+        matches!(self.expects, Expect::Job(_))
+    }
+
     pub fn now(&self) -> Time {
         self.seat.now()
     }

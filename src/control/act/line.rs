@@ -66,7 +66,7 @@ pub fn submit(
         session.shell.question = None;
         session.shell.next_line();
         if purpose != Purpose::Status {
-            session.inputs.echo = Some(echo);
+            session.inputs.echo = Some(echo.clone());
             session.shell.bare_prompt = prompt.clone().or(session.shell.bare_prompt.take());
         }
     })?;
@@ -163,6 +163,7 @@ fn admit(keyboard: &Keyboard, scene: &Scene, text: &Text, purpose: Purpose) -> A
                 Failure::Failed.because(format!("cannot tell what has the keyboard of {label}"));
             return keyboard.refuse(Why::Error(unknown));
         }
+        (Focus::Program(_), _) | (_, CommandLine::SeemsAsked) if keyboard.is_reply_to_job() => None,
         (Focus::Program(name), _) => Some(format!(
             "{label} is inside {name}, which would take this as keys"
         )),

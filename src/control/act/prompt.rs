@@ -130,7 +130,7 @@ fn type_in(
     if let Some(command) =
         Typing::slash_command(&text.text).filter(|name| text.text.trim().len() == name.len() + 1)
     {
-        filled = check_completion(keyboard, command, &text.text, pasted)?;
+        filled = check_completion(keyboard, typing.listed_as(command), &text.text, pasted)?;
     }
     keyboard.check(&filled, Needs::Detail)?;
 
@@ -146,10 +146,10 @@ fn type_in(
     let sending = Input::Sending {
         is_automatic: *keyboard.by() == Caller::Automatic,
     };
-    let echo = Echo::new(typing.prompt_mark, &text.text);
+    let echo = Echo::new(typing.prompt_mark, &text.text).below(&scene.screen.text());
     keyboard.record(|session| {
         session.turn.step(&sending, now);
-        session.inputs.echo = Some(echo);
+        session.inputs.echo = Some(echo.clone());
     })?;
     enter.press(keyboard, now)?;
     // It has gone in, whether or not that can be recorded.
@@ -245,6 +245,7 @@ fn check_completion(
     };
     keyboard.press(&vec![Key::Backspace; typed.chars().count().min(200)])?;
     keyboard.note_erased();
+    keyboard.await_scene(TO_SUBMIT, |scene| scene.draft() == Some(""))?;
     keyboard.refuse(Why::other(format!(
         "Enter would have run /{other} and not /{command}; nothing was sent"
     )))

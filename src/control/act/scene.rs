@@ -8,6 +8,9 @@ use crate::model::{
     Status, text,
 };
 
+/// How many characters at the end of a screen stand for the question there.
+const QUESTION: usize = 200;
+
 #[derive(Clone)]
 pub struct Scene {
     pub session: Session,
@@ -113,8 +116,31 @@ impl Scene {
 
     /// What text that is written for this scene expects.
     pub fn aim(&self) -> Expect {
-        self.job()
-            .map_or_else(|| self.session.conversation(), Expect::Job)
+        if self.agent.is_some() {
+            return self.session.conversation();
+        }
+        let Some(Digest(job)) = self.job() else {
+            return Expect::Prompt;
+        };
+        let question = match self.focus {
+            Focus::Password => return Expect::Password,
+            Focus::Program(_) if self.is_full_screen => String::new(),
+            Focus::Command {
+                is_reading: Some(false),
+                ..
+            } => String::new(),
+            Focus::Program(_) => text::squeeze(self.screen.last_line()),
+            // One command can ask many things, and the same words about each.
+            _ => {
+                let end: String = text::squeeze(&self.screen.text())
+                    .chars()
+                    .rev()
+                    .take(QUESTION)
+                    .collect();
+                format!("{:?} {end}", self.session.shell.line)
+            }
+        };
+        Expect::Job(Digest::of(&[&job, &question]))
     }
 
     /// Whether Escape and Ctrl-C are aimed at a piece of work here, and not at a draft or a choice.

@@ -7,12 +7,15 @@ use super::keyboard::{Act, Attempt, Keyboard};
 use super::keys::press;
 use super::scene::{CommandLine, Scene};
 use crate::agent::Typing;
+use crate::control::focus::Focus;
 use crate::model::{Consent, Key, Miss, Resume, Right, State, Stopped, Why};
 
 /// A prompt that has only just gone in is a moment away from showing as work.
 const TO_START: Duration = Duration::from_secs(3);
 /// For each round of keys. With vim keys, the first Escape only leaves insert mode.
 const TO_STOP: Duration = Duration::from_millis(900);
+/// For a shell to start the command that it has just been given.
+const TO_FORK: Duration = Duration::from_millis(150);
 const MOST_ROUNDS: usize = 3;
 
 pub struct Stop;
@@ -31,24 +34,46 @@ impl Act for Stop {
     fn perform(&self, keyboard: &mut Keyboard, scene: Scene) -> Attempt<Stopped> {
         match scene.agent.as_ref().map(|agent| agent.typing.clone()) {
             Some(typing) => stop_agent(keyboard, scene, &typing),
-            None => stop_command(keyboard, &scene),
+            None => stop_command(keyboard, scene),
         }
     }
 }
 
-fn stop_command(keyboard: &mut Keyboard, scene: &Scene) -> Attempt<Stopped> {
-    press(keyboard, scene, &[Key::Ctrl('c')], Consent::default())?;
-    if scene.command_line() == CommandLine::Prompt {
-        return Ok(Stopped::NothingRan);
+fn stop_command(keyboard: &mut Keyboard, mut scene: Scene) -> Attempt<Stopped> {
+    let is_at_prompt = |scene: &Scene| scene.command_line() == CommandLine::Prompt;
+    if is_at_prompt(&scene) {
+        // Ctrl-C here would only throw away what someone is typing.
+        let since_sent = scene
+            .session
+            .shell
+            .sent
+            .map_or(Duration::MAX, |sent| keyboard.now().since(sent));
+        if since_sent >= TO_FORK {
+            return Ok(Stopped::NothingRan);
+        }
+        let Some(running) =
+            keyboard.await_scene(TO_FORK - since_sent, |scene| !is_at_prompt(scene))?
+        else {
+            return Ok(Stopped::NothingRan);
+        };
+        scene = running;
+        keyboard.check(&scene, Needs::Holder)?;
     }
-    let is_back = |scene: Scene| scene.command_line() == CommandLine::Prompt;
+    press(keyboard, &scene, &[Key::Ctrl('c')], Consent::default())?;
+    // A REPL takes keys again once its own command has stopped.
+    let is_program = |scene: &Scene| matches!(scene.focus, Focus::Program(_));
+    let is_back =
+        |after: Scene| is_at_prompt(&after) || (is_program(&after) && !is_program(&scene));
     let back = keyboard.until(TO_STOP * 2, |keyboard| {
         Ok(is_back(look_back(keyboard)?).then_some(()))
     })?;
-    Ok(if back.is_some() {
-        Stopped::Interrupted { draft: None }
-    } else {
-        Stopped::StillWorking
+    Ok(match (back, scene.focus) {
+        (Some(()), _) => Stopped::Interrupted {
+            draft: None,
+            had_follower: false,
+        },
+        (None, Focus::Program(name)) => Stopped::StillOpen(name),
+        (None, _) => Stopped::StillWorking,
     })
 }
 
@@ -83,6 +108,9 @@ fn stop_agent(keyboard: &mut Keyboard, mut before: Scene, typing: &Typing) -> At
             "{label} is not working ({state}), so there is nothing to stop"
         )));
     }
+    // A queued prompt starts as soon as the turn before it has stopped, and is not ours to stop.
+    let marks = typing.interruptions(&before.screen);
+    let is_marked = |scene: &Scene| typing.interruptions(&scene.screen) > marks;
     let mut scene = before.clone();
     for round in 0..MOST_ROUNDS {
         if round == 0 || shows_work(&scene) {
@@ -90,7 +118,7 @@ fn stop_agent(keyboard: &mut Keyboard, mut before: Scene, typing: &Typing) -> At
         }
         let stopped = keyboard.until(TO_STOP, |keyboard| {
             scene = look_back(keyboard)?;
-            Ok(has_stopped(&scene, state).then_some(()))
+            Ok((is_marked(&scene) || has_stopped(&scene, state)).then_some(()))
         })?;
         if stopped.is_none() {
             continue;
@@ -99,7 +127,7 @@ fn stop_agent(keyboard: &mut Keyboard, mut before: Scene, typing: &Typing) -> At
         scene = keyboard
             .settle(&scene.screen)
             .map_err(|error| Miss::Unknown(error.message))?;
-        if has_stopped(&scene, state) {
+        if is_marked(&scene) || has_stopped(&scene, state) {
             return Ok(conclude(keyboard, &before, &scene, typing));
         }
     }
@@ -136,31 +164,55 @@ fn has_stopped(scene: &Scene, was: State) -> bool {
 }
 
 fn conclude(keyboard: &mut Keyboard, before: &Scene, after: &Scene, typing: &Typing) -> Stopped {
-    let turn = &after.session.turn;
-    let was_cut_short = after.reading().is_some_and(|reading| reading.was_cut_short);
+    let was_cut_short = after.reading().is_some_and(|reading| reading.was_cut_short)
+        || typing.interruptions(&after.screen) > typing.interruptions(&before.screen);
     let id = before.session.turn.id();
-    if turn.was_announced(id) && !before.session.turn.was_announced(id) && !was_cut_short {
+    if after.session.turn.was_announced(id)
+        && !before.session.turn.was_announced(id)
+        && !was_cut_short
+    {
         return Stopped::HadFinished;
     }
     // Stopped before any output, an agent puts the prompt back in its box.
-    let Some(draft) = after
+    let returned = after
         .draft()
-        .filter(|draft| !draft.is_empty() && Some(*draft) != before.draft())
-    else {
-        return Stopped::Interrupted { draft: None };
-    };
-    let is_cleared = typing
-        .clear
-        .filter(|_| turn.was_last_prompted_with(draft))
-        .is_some_and(|key| {
-            let emptied = keyboard
-                .press(&[key])
-                .and_then(|()| keyboard.await_scene(TO_STOP, |scene| scene.draft() == Some("")));
-            matches!(emptied, Ok(Some(_)))
-        });
+        .filter(|draft| !draft.is_empty() && Some(*draft) != before.draft());
+    let left = returned
+        .filter(|draft| !is_ours(after, draft) || clear(keyboard, typing).ok() != Some(true));
     Stopped::Interrupted {
-        draft: (!is_cleared).then(|| draft.to_owned()),
+        draft: left.map(str::to_owned),
+        had_follower: before.session.turn.has_follower(),
     }
+}
+
+/// No hook reports a `!` command, so that is known by its echo.
+fn is_ours(scene: &Scene, draft: &str) -> bool {
+    let is_shell_line = scene.input().is_some_and(|input| input.shell_mode);
+    scene.session.turn.was_last_prompted_with(draft)
+        || (is_shell_line
+            && scene
+                .session
+                .inputs
+                .echo
+                .as_ref()
+                .is_some_and(|echo| echo.is_of(&format!("!{draft}"))))
+}
+
+/// Empties the box, and leaves shell mode. Says whether that was seen to work.
+fn clear(keyboard: &mut Keyboard, typing: &Typing) -> Attempt<bool> {
+    let Some(key) = typing.clear else {
+        return Ok(false);
+    };
+    keyboard.press(&[key])?;
+    let Some(emptied) = keyboard.await_scene(TO_STOP, |scene| scene.draft() == Some(""))? else {
+        return Ok(false);
+    };
+    let is_shell_mode = |scene: &Scene| scene.input().is_some_and(|input| input.shell_mode);
+    if is_shell_mode(&emptied) {
+        keyboard.press(&[Key::Backspace])?;
+        keyboard.await_scene(TO_STOP, |scene| !is_shell_mode(scene))?;
+    }
+    Ok(true)
 }
 
 /// Closes the pane, and ends what runs in it.
