@@ -23,6 +23,8 @@ pub struct Typing {
     pub prompt_mark: &'static str,
     /// False if a paste could answer a dialog that opens at that moment.
     pub takes_text_while_working: bool,
+    /// False if a pasted `!` line goes to its model as prose.
+    pub runs_pasted_lines: bool,
     /// False if its screen does not tell what is in its input box.
     pub shows_draft: bool,
     /// How long its first input box must last to be believed, if a dialog can follow it.
@@ -41,6 +43,7 @@ impl Default for Typing {
             mode: Key::ShiftTab,
             prompt_mark: ">",
             takes_text_while_working: true,
+            runs_pasted_lines: true,
             shows_draft: true,
             start_delay: Duration::ZERO,
         }

@@ -23,7 +23,11 @@ pub fn wait(local: &Local, id: &SessionId, until: &Until, patience: Duration) ->
             let pattern = RegexBuilder::new(pattern).multi_line(true).build();
             let pattern = pattern.map_err(|error| Failure::Usage.because(error.to_string()))?;
             deadline.until(|| {
-                let is_behind = local.store.queue(id).head().is_some();
+                let is_behind = local.store.queue(id).head().is_some()
+                    || local
+                        .store
+                        .session(id)
+                        .is_some_and(|session| is_unread(&session));
                 let capture = look::capture(
                     local,
                     id,
@@ -66,6 +70,20 @@ pub fn wait(local: &Local, id: &SessionId, until: &Until, patience: Duration) ->
             .unwrap_or_default();
         Failure::TimedOut.because(format!("timed out waiting for {label}"))
     })
+}
+
+/// Whether the last line still waits behind the command that it was typed ahead of.
+fn is_unread(session: &Session) -> bool {
+    let is_ahead = session
+        .inputs
+        .echo
+        .as_ref()
+        .is_some_and(|echo| echo.is_ahead);
+    is_ahead
+        && session
+            .pane
+            .as_ref()
+            .is_some_and(|pane| Tty(&pane.tty).has_unread_input())
 }
 
 /// `busy_at` is when a shell was last seen running something.

@@ -52,6 +52,9 @@ pub struct Echo {
     /// The rows that an agent showed before, for an echo that it folds or cuts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     earlier: Vec<u16>,
+    /// It was typed while a command ran, and is echoed again when the shell comes to it.
+    #[serde(default)]
+    pub is_ahead: bool,
 }
 
 impl Echo {
@@ -64,6 +67,7 @@ impl Echo {
             with_prompt: Run::ending(&format!("{prompt}{typed}")),
             alone: Run::ending(last_line),
             earlier: Vec::new(),
+            is_ahead: false,
         }
     }
 

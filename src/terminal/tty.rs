@@ -30,6 +30,12 @@ impl Tty<'_> {
             .ok()
     }
 
+    /// Whether a whole line has been typed that no program has read yet.
+    pub fn has_unread_input(&self) -> bool {
+        self.open()
+            .is_some_and(|tty| rustix::io::ioctl_fionread(tty).is_ok_and(|bytes| bytes > 0))
+    }
+
     pub fn modes(&self) -> Option<Modes> {
         let flags = tcgetattr(self.open()?).ok()?.local_flags;
         Some(

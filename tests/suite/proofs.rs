@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::agents::codex;
 use crate::cards::bash;
 use crate::claude::MANUAL;
-use crate::rig::{OWNER, Rig, Sent, payload, until};
+use crate::rig::{OWNER, Rig, Sent, fixture, payload, until};
 
 fn stop_is_true(rig: &Rig, pane: &str, number: &str) {
     rig.run(&["ac-send", number, "SLOW 300"]).ok();
@@ -287,4 +287,31 @@ fn opencode_takes_a_command_by_its_other_name() {
     until("a new conversation", || {
         (!rig.screen(&pane).contains("earlier")).then_some(())
     });
+}
+
+#[test]
+fn a_match_is_not_the_output_of_the_command_that_a_line_was_typed_ahead_of() {
+    let rig = Rig::new();
+    let pane = rig.shell("bash");
+    rig.run(&["ac-send", &pane, "sleep 2; echo STEP one"]).ok();
+    rig.await_state(&pane, "running");
+    rig.run(&["ac-send", &pane, "sleep 1; echo STEP two"]).ok();
+    assert_eq!(
+        rig.run(&["ac-wait", &pane, "--match", r"STEP \w+", "--timeout", "30"])
+            .ok(),
+        "STEP two"
+    );
+}
+
+#[test]
+fn a_shell_line_is_refused_by_an_agent_whose_model_would_get_it() {
+    let rig = Rig::new();
+    let screen = fixture("gemini/screens/limited--after-stop-w100.ansi");
+    rig.script("gemini", &format!("clear; cat {}; read", screen.display()));
+    let (_, number) = rig.launch("gemini");
+    assert!(
+        rig.run(&["ac-send", &number, "!echo hi"])
+            .err
+            .contains("to its model")
+    );
 }

@@ -43,6 +43,7 @@ impl Agent for Gemini {
             start_delay: Duration::from_millis(1500),
             clear: Some(Key::Ctrl('c')),
             takes_text_while_working: false,
+            runs_pasted_lines: false,
             ..Typing::default()
         }
     }

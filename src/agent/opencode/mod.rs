@@ -47,6 +47,7 @@ impl Agent for OpenCode {
         Typing {
             interrupt: vec![Key::Escape, Key::Escape],
             prompt_mark: "┃",
+            runs_pasted_lines: false,
             aliases: &[
                 ("clear", "new"),
                 ("quit", "exit"),

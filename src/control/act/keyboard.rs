@@ -168,11 +168,13 @@ impl Keyboard<'_> {
     ) -> Attempt<Option<T>> {
         let started = self.now();
         loop {
+            let tried = self.now();
             let found = attempt(self)?;
             if found.is_some() || !self.now().is_near(started, limit) {
                 return Ok(found);
             }
-            self.pause(pause_after(self.now().since(started)));
+            // A look takes time of its own, which counts towards the pause.
+            self.pause(pause_after(tried.since(started)).saturating_sub(self.now().since(tried)));
         }
     }
 

@@ -56,10 +56,20 @@ pub fn submit(
     } else {
         &text.text
     };
-    let echo = Echo::new(
-        prompt.as_deref().unwrap_or(scene.screen.last_line()),
-        echoed,
+    let is_ahead = matches!(
+        scene.focus,
+        Focus::Command {
+            is_reading: Some(false),
+            ..
+        }
     );
+    let known = if is_ahead {
+        &scene.session.shell.bare_prompt
+    } else {
+        &prompt
+    };
+    let mut echo = Echo::new(known.as_deref().unwrap_or(scene.screen.last_line()), echoed);
+    echo.is_ahead = is_ahead;
     keyboard.record(|session| {
         session.cwd.clone_from(&scene.session.cwd);
         session.shell.sent = Some(now);

@@ -34,6 +34,11 @@ pub fn submit(
     let judged = Typing::shell_line(&text.text)
         .map(|line| hold::judge(line, &scene.session.cwd, text.consent));
     let guard = keyboard.allowed(judged.transpose())?;
+    if guard.is_some() && !typing.runs_pasted_lines {
+        return keyboard.refuse(Why::other(
+            "this agent would give a pasted `!` line to its model; run it in a shell",
+        ));
+    }
     refuse_dialog(keyboard, scene)?;
     let is_on_screen = scene.reading().is_some();
     let delivery = if is_on_screen {
