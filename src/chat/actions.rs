@@ -9,8 +9,8 @@ use super::{lists, settings};
 use crate::config::tilde;
 use crate::control::{NewTab, Preference};
 use crate::model::{
-    Aim, Change, Consent, Delivery, Error, Expect, Failure, Key, Left, Outcome, Refusal, Result,
-    Session, SessionId, Why, text,
+    Aim, Consent, Delivery, Error, Expect, Failure, Key, Left, Outcome, Refusal, Result, Session,
+    SessionId, Why, text,
 };
 
 /// A pane may hold something else by the time an old confirmation is tapped.
@@ -283,7 +283,7 @@ impl Chat<'_> {
             }
             (Action::Send { session, .. }, why, Failure::Refused) => {
                 let (label, post) = match why {
-                    Why::Changed(Change::Conversation | Change::Job | Change::Prompt) => {
+                    Why::Changed(_) => {
                         ("Send anyway", self.show_text(post("⚠️ Not sent."), &action))
                     }
                     Why::Stale => ("Send it now", self.show_text(post("⚠️ Not sent."), &action)),

@@ -14,6 +14,7 @@ use crate::model::{Consent, Failure, Result, Time, span};
 use crate::state::Slot;
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(5 * 60);
+const REPEAT_WITHIN: Duration = Duration::from_secs(60);
 /// For this long a stray message may still be the passphrase, and is erased.
 const ERASE_WITHIN: Duration = Duration::from_secs(30 * 60);
 
@@ -23,6 +24,8 @@ enum Step {
     Old,
     New,
     Again(Hash),
+    /// It has been given. On a slow link the owner may send it once more.
+    Taken,
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -130,9 +133,20 @@ impl Chat<'_> {
         let meant_otherwise = input.about.session.is_some()
             || input.text.is_empty()
             || commands::parse(input).is_some();
-        if input.about.secret.is_none()
-            && (pending.is_none() || meant_otherwise || !self.surface.is_private())
-        {
+        let is_passphrase = match pending {
+            _ if input.about.secret.is_some() => true,
+            Some(_) if meant_otherwise => false,
+            Some((Step::Taken, at)) => {
+                at.is_within(REPEAT_WITHIN)
+                    && self
+                        .stored()?
+                        .is_some_and(|hash| hash.matches(&input.as_typed))
+            }
+            // In a topic, it is a prompt for the agent there.
+            Some(_) => self.surface.is_private() || input.project.is_none(),
+            None => false,
+        };
+        if !is_passphrase {
             return Ok(false);
         }
         // Taken again after a crash, it would no longer be known for a passphrase.
@@ -142,14 +156,15 @@ impl Chat<'_> {
                 "⚠️ That message could not be deleted. Delete it yourself.",
             ));
         }
+        if !self.surface.is_private() {
+            return Failure::Refused.err("A passphrase is only taken in your private chat with the bot. Your message went nowhere.");
+        }
         // One at a time, so that guesses cannot run side by side.
         let alone = self.files.lock_passphrase()?;
-        let Some((step, asked)) = self
-            .challenge()
-            .get()
-            .filter(|(_, at)| at.is_within(ANSWER_WITHIN) && !input.is_content)
-        else {
-            self.drop_challenge();
+        let Some((step, asked)) = self.challenge().get().filter(|(step, at)| {
+            at.is_within(ANSWER_WITHIN) && !input.is_content && !matches!(step, Step::Taken)
+        }) else {
+            self.challenge().put(&Some((Step::Taken, Time::now())))?;
             return Failure::TimedOut
                 .err("Nothing is waiting for a passphrase any more. Your message was deleted and went nowhere.");
         };
@@ -165,7 +180,7 @@ impl Chat<'_> {
         if matches!(step, Step::Release(_) | Step::Old) {
             self.verify(&input.as_typed)?;
         }
-        self.drop_challenge();
+        self.challenge().put(&Some((Step::Taken, Time::now())))?;
         drop(alone);
         match step {
             Step::Release(Action::Confirmed {
@@ -177,7 +192,7 @@ impl Chat<'_> {
                     ..consent
                 },
             ),
-            Step::Release(_) => {}
+            Step::Release(_) | Step::Taken => {}
             Step::Old => self.request(Post::new("🔑"), "Send the new passphrase.", Step::New)?,
             Step::New => self.request(
                 Post::new("🔑"),

@@ -39,10 +39,14 @@ pub(super) fn intent(
     })
 }
 
-/// Text that waits is meant for the conversation that is there as it is sent.
+/// Text that waits is meant for the conversation that is there as it is sent. In a shell, only a reply answers a question.
 fn aimed(mut intent: Intent<Text>, session: &Session) -> Intent<Text> {
     if intent.aim.expects == Expect::Anything {
-        intent.aim.expects = session.conversation();
+        intent.aim.expects = if session.is_agent() {
+            session.conversation()
+        } else {
+            Expect::NoQuestion
+        };
     }
     intent
 }

@@ -155,7 +155,7 @@ impl Runner<'_> {
             }
             Watching::Screen(before) => Source::Screens(before.clone(), before),
         };
-        let act::Submitted { sent, prompt } = submitted.unwrap_or_else(|miss| act::Submitted {
+        let act::Submitted { mut sent, prompt } = submitted.unwrap_or_else(|miss| act::Submitted {
             sent: Sent::new(miss),
             prompt: None,
         });
@@ -166,6 +166,9 @@ impl Runner<'_> {
         (self.reached)(Milestone::Submitted);
 
         let followed = self.follow(&mut source, prompt.as_deref(), line);
+        if followed.focus == Focus::Unknown {
+            sent.note = Some("the shell has ended, so the command may have been cut short".into());
+        }
         let ended = self.note_end(&followed, line);
         let output = self.output(source, &followed, &text.text, prompt.as_deref());
         Ok((

@@ -10,7 +10,7 @@ use super::{ask, queue, run, target};
 use crate::agent::Typing;
 use crate::clock::Deadline;
 use crate::model::{
-    Aim, Caller, Consent, Delivery, Expect, Failure, Intent, Keys, Left, Miss, Ran, Refusal,
+    Aim, Caller, Consent, Delivery, Expect, Failure, Intent, Keys, Left, Miss, Queue, Ran, Refusal,
     Result, Sent, Session, Stage, Stopped, Text, Why,
 };
 
@@ -228,6 +228,13 @@ fn press(local: &Local, aim: &Aim, keys: &Keys, deadline: &Deadline) -> Result<S
 
 pub fn stop(local: &Local, aim: &Aim) -> Result<Stopped> {
     let session = local.living(&aim.session)?;
+    // Whoever stops a build does not want the deploy behind it to start unasked.
+    if !session.is_agent()
+        && local.caller.is_owner()
+        && local.store.queue(&session.id).head().is_some()
+    {
+        local.store.update_queue(&session.id, Queue::hold_back)?;
+    }
     let stopped = urgently(
         local,
         &session,

@@ -191,7 +191,10 @@ fn end_the_rest(
     let (ended, living): (Vec<Session>, Vec<Session>) = rest
         .into_iter()
         .partition(|session| processes.has_ended(&session.process) || has_expired(session));
-    for session in ended.iter().filter(|session| session.turn.is_ending()) {
+    for session in ended
+        .iter()
+        .filter(|session| session.turn.is_ending() || session.turn.has_follower())
+    {
         let _ = turns::step(local, session.clone(), &Input::Gone);
     }
     local

@@ -111,6 +111,7 @@ fn answer_to_continue(
     let may = local.config.answers.auto_continue
         && turn.continues() < MOST_CONTINUES
         && turn.is_at_rest()
+        && session.inputs.stopped != Some(turn.id())
         && turn.conversation() == conversation.as_ref()
         && session.pane.is_some()
         && local.store.is_away()
@@ -174,6 +175,12 @@ fn notice_of(
             reply: Expect::conversation(conversation.as_ref()),
             ..notice_about(session, News::Error(words.clone()))
         },
+        Effect::Abandoned => notice_about(
+            session,
+            News::Error(
+                "It ended in mid-turn. A prompt that was queued in it may never have run.".into(),
+            ),
+        ),
         Effect::Quiet => showing(News::Quiet, 30),
         Effect::Stuck => showing(News::Stuck, 20),
         Effect::NeedsDesk => showing(News::NeedsDesk, 30),

@@ -128,6 +128,8 @@ pub enum Change {
     Dialog,
     Job,
     Prompt,
+    Place,
+    Question,
     Turn,
 }
 
@@ -157,6 +159,8 @@ impl fmt::Display for Why {
             Self::Changed(Change::Screen) => "its screen has changed",
             Self::Changed(Change::Dialog) => "that dialog has gone",
             Self::Changed(Change::Job) => "the command or the question that this was meant for is over",
+Self::Changed(Change::Place) => "it is now in another shell or directory",
+Self::Changed(Change::Question) => "a command there is waiting for input, which this would answer",
 Self::Changed(Change::Prompt) => "it is no longer at its prompt",
             Self::Changed(Change::Turn) => "it has moved on since",
             Self::Dialog(_) => "it is showing a dialog; answer that first",

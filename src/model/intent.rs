@@ -55,6 +55,10 @@ pub enum Expect {
     Dialog(Digest),
     /// A plain terminal is at its shell's prompt.
     Prompt,
+    /// It is at the prompt of this very shell, in this directory.
+    Place(Digest),
+    /// Nothing in it is reading a line, which a command would be taken to answer.
+    NoQuestion,
     /// It is asking for a password.
     Password,
     /// This program has the keyboard, and is still asking the same thing.

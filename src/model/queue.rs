@@ -120,6 +120,17 @@ impl Queue {
         self.0.retain(|queued| queued.key != key);
     }
 
+    /// Makes each text that has not been started need confirming.
+    pub fn hold_back(&mut self) {
+        for queued in self
+            .0
+            .iter_mut()
+            .filter(|queued| queued.stage == Stage::Fresh)
+        {
+            queued.intent.aim.expects = Expect::Unseen;
+        }
+    }
+
     /// Drops what clients have queued.
     pub fn keep_owners(&mut self) {
         self.0

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::caller::Client;
 use super::echo::Echo;
-use super::ids::{AgentName, ClientId, Digest, Number, RequestId, SessionId};
+use super::ids::{AgentName, ClientId, Digest, Number, RequestId, SessionId, TurnId};
 use super::intent::{Expect, LineId, Sight};
 use super::place::{Host, Pane, ProcessId};
 use super::request::Decision;
@@ -112,6 +112,8 @@ pub struct Inputs {
     pub keyed: Option<(Time, String)>,
     /// Where our own keys have left a dialog's cursor.
     pub steered: Option<Sight>,
+    /// The last turn that someone asked to stop, which nothing automatic may then continue.
+    pub stopped: Option<TurnId>,
     /// When a dialog was last answered, which stays on screen a moment longer.
     pub answered: Option<Time>,
     pub unproved: Vec<Unproved>,

@@ -180,7 +180,10 @@ impl Turn {
             Input::Continuing => self.continues += 1,
             Input::Resume(resume) => self.plan_resume(*resume),
             Input::Moved => self.moved_from = self.conversation.take(),
-            Input::Gone => self.confirm_ending(now, &mut effects),
+            Input::Gone => {
+                self.abandon_follower(&mut effects);
+                self.confirm_ending(now, &mut effects);
+            }
         }
         if self.state() != before {
             self.since = now;
@@ -372,6 +375,12 @@ impl Turn {
             started: ending.started,
             goes_on: ending.goes_on,
         });
+    }
+
+    fn abandon_follower(&mut self, effects: &mut Vec<Effect>) {
+        if std::mem::take(&mut self.has_follower) && self.is_at_work() && self.sent.is_some() {
+            effects.push(Effect::Abandoned);
+        }
     }
 
     fn plan_resume(&mut self, resume: Resume) {

@@ -7,7 +7,8 @@ use serde_json::json;
 
 use crate::cards::{bash, stop};
 use crate::claude::MANUAL;
-use crate::rig::{GROUP, OWNER, Rig, Sent, fixture, payload_of, request, serve, until};
+use crate::rig::{GROUP, OWNER, Rig, Sent, fixture, payload, payload_of, request, serve, until};
+use crate::typing::HELD;
 
 const NOT_PRESSED: &str = "Nothing was pressed: the screen has changed.";
 
@@ -543,4 +544,49 @@ fn a_reply_to_a_password_prompt_is_deleted_even_when_it_comes_late() {
         assert!(!rig.holds("hunter2"), "{shell}");
         assert!(rig.phone.with("hunter2").is_empty(), "{shell}");
     }
+}
+
+#[test]
+fn a_command_does_not_answer_the_question_of_the_one_before_it() {
+    let rig = Rig::new();
+    rig.write("project/keep", "");
+    let (pane, _poll) = (rig.shell("bash"), rig.poll());
+    rig.phone.say(&format!("/run {pane} rm -i keep"));
+    rig.phone.say(&format!("/run {pane} yarn test"));
+    assert!(
+        rig.phone
+            .card("which this would answer", "Send anyway")
+            .text
+            .contains("yarn test")
+    );
+    assert!(rig.has("project/keep"));
+}
+
+#[test]
+fn a_held_command_is_released_only_in_the_directory_that_it_was_judged_in() {
+    let rig = Rig::new();
+    let (pane, _poll) = (rig.shell("bash"), rig.poll());
+    rig.phone.say(&format!("/run {pane} {HELD}"));
+    let held = rig.phone.card("Held", "Go ahead");
+    rig.run(&["ac-send", &pane, "--run", "cd /"]).ok();
+    rig.phone.tap(&held, "Go ahead");
+    rig.phone.sees("another shell or directory");
+    assert!(!rig.screen(&pane).contains(HELD));
+}
+
+#[test]
+fn a_turn_that_the_owner_tried_to_stop_is_not_continued() {
+    let rig = Rig::new();
+    rig.write(
+        "stop.json",
+        stop("Part done. Shall I continue?").to_string(),
+    );
+    rig.write("prompt.json", payload("user-prompt-submit").to_string());
+    rig.stand_in(":", "echo $line >> ~/prompts; line=; box; ac-hook < ~/prompt.json; until [ -e ~/go ]; do sleep 0.02; done; ac-hook < ~/stop.json");
+    let (_poll, (_, number)) = (rig.poll(), rig.launch("claude"));
+    rig.away();
+    rig.run(&["ac-send", &number, "start"]).ok();
+    rig.phone.after(rig.phone.say(&format!("/stop {number}")));
+    rig.write("go", "");
+    assert!(rig.phone.sees("Shall I continue").is_loud());
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::cards::{bash, decision, stop};
 use crate::rig::{Fault, GROUP, OWNER, Rig, Running, STATE, until};
+use crate::typing::HELD;
 
 /// An agent that takes this long over each prompt, and writes it down. Returns its number.
 fn slow_agent(rig: &Rig, seconds: f32) -> String {
@@ -309,4 +310,34 @@ fn news_for_a_closed_topic_goes_to_a_new_one() {
     rig.phone.world().closed_topics.push(closed);
     assert_ne!(topic_of("Second."), closed);
     assert_eq!(rig.phone.calls("createForumTopic").len(), 2);
+}
+
+#[test]
+fn a_passphrase_that_is_sent_twice_is_deleted_twice() {
+    let rig = Rig::new();
+    rig.pipe(&["ac-poll", "passphrase", "set"], "open sesame\n")
+        .ok();
+    let (pane, _poll) = (rig.shell("bash"), rig.poll());
+    rig.phone.say(&format!("/run {pane} {HELD}"));
+    rig.phone.sees("Send the passphrase");
+    rig.phone.say("open sesame");
+    rig.phone.say("open sesame");
+    rig.phone.sees("went nowhere");
+    assert_eq!(rig.phone.calls("deleteMessage").len(), 2);
+    assert!(!rig.holds("open sesame"));
+}
+
+#[test]
+fn a_stop_holds_back_the_commands_behind_the_one_that_it_stops() {
+    let rig = Rig::new();
+    let (pane, _poll) = (rig.shell("bash"), rig.poll());
+    for message in [
+        "/run PANE sleep 600",
+        "/run PANE touch deployed",
+        "/stop PANE",
+    ] {
+        rig.phone.say(&message.replace("PANE", &pane));
+    }
+    rig.phone.card("touch deployed", "Send anyway");
+    assert!(!rig.has("project/deployed"));
 }

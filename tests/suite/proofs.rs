@@ -315,3 +315,25 @@ fn a_shell_line_is_refused_by_an_agent_whose_model_would_get_it() {
             .contains("to its model")
     );
 }
+
+#[test]
+fn a_command_that_its_panes_closing_cuts_short_is_not_passed_off_as_finished() {
+    let rig = Rig::new();
+    let (pane, _poll) = (rig.shell("bash"), rig.poll());
+    rig.phone.say(&format!("/run {pane} sleep 600"));
+    rig.phone.sees("Running.");
+    rig.tmux(&["kill-pane", "-t", &pane]);
+    rig.phone.sees("may have been cut short");
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn the_owner_hears_of_a_prompt_that_ends_in_its_agents_queue() {
+    let rig = Rig::new();
+    let (_model, _poll) = (rig.model("claude"), rig.poll());
+    let (pane, number) = rig.launch(MANUAL);
+    rig.run(&["ac-send", &number, "SLOW 300"]).ok();
+    assert_eq!(rig.run(&["ac-send", &number, "SAY: never"]).ok(), "queued");
+    rig.tmux(&["kill-pane", "-t", &pane]);
+    rig.phone.sees("may never have run");
+}

@@ -37,11 +37,16 @@ pub fn change(
             Change::Dialog,
         ),
         Expect::Prompt => (scene.job().is_none(), Change::Prompt),
+        Expect::Place(_) => (scene.place() == *expects, Change::Place),
+        Expect::NoQuestion => (!scene.is_reading(), Change::Question),
         Expect::Password => (scene.focus == Focus::Password, Change::Job),
         Expect::Job(_) => (scene.aim() == *expects, Change::Job),
         Expect::Line(line) => (scene.session.shell.line == *line, Change::Job),
         Expect::Unattended(id) => (
-            turn.id() == *id && turn.is_at_rest() && is_unattended(),
+            turn.id() == *id
+                && turn.is_at_rest()
+                && scene.session.inputs.stopped != Some(*id)
+                && is_unattended(),
             Change::Turn,
         ),
         Expect::Stalled => (

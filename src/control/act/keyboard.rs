@@ -72,6 +72,7 @@ pub fn perform<A: Act>(seat: &mut dyn Seat, intent: &Intent<A>) -> Attempt<A::Do
         expects: &intent.aim.expects,
         left: Left::Nothing,
         there: None,
+        place: None,
     };
     let scene = keyboard.look()?;
     keyboard.check(&scene, intent.act.needs(&scene))?;
@@ -86,6 +87,7 @@ pub struct Keyboard<'a> {
     left: Left,
     /// What the last look found.
     there: Option<Expect>,
+    place: Option<Expect>,
 }
 
 impl Keyboard<'_> {
@@ -111,10 +113,15 @@ impl Keyboard<'_> {
     }
 
     pub fn refusal(&self, why: Why) -> Miss {
+        let now = if let Why::Held { .. } = why {
+            &self.place
+        } else {
+            &self.there
+        };
         Miss::Refused(Refusal {
             why,
             left: self.left,
-            now: self.there.clone(),
+            now: now.clone(),
         })
     }
 
@@ -152,6 +159,7 @@ impl Keyboard<'_> {
             .look()
             .map_err(|error| self.refusal(Why::Error(error)))?;
         self.there = Some(scene.aim());
+        self.place = Some(scene.place());
         Ok(scene)
     }
 

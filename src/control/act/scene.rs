@@ -143,6 +143,28 @@ impl Scene {
         Expect::Job(Digest::of(&[&job, &question]))
     }
 
+    /// As `aim`, for a command whose danger depends on where it runs.
+    pub fn place(&self) -> Expect {
+        match self.aim() {
+            Expect::Prompt => Expect::Place(Digest::of(&[&format!(
+                "{:?} {:?}",
+                self.front, self.session.cwd
+            )])),
+            aim => aim,
+        }
+    }
+
+    /// Whether a command in a plain terminal may be waiting for a line.
+    pub fn is_reading(&self) -> bool {
+        matches!(
+            self.focus,
+            Focus::Command {
+                is_reading: Some(true) | None,
+                ..
+            }
+        ) || self.command_line() == CommandLine::Asked
+    }
+
     /// Whether Escape and Ctrl-C are aimed at a piece of work here, and not at a draft or a choice.
     pub fn is_running(&self) -> bool {
         match &self.agent {

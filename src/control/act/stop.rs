@@ -89,6 +89,8 @@ fn stop_agent(keyboard: &mut Keyboard, mut before: Scene, typing: &Typing) -> At
             "no terminal shows this conversation, so it cannot be stopped from here",
         ));
     }
+    let id = before.session.turn.id();
+    keyboard.record(|session| session.inputs.stopped = Some(id))?;
     let is_starting = |scene: &Scene| scene.session.turn.is_at_work() && !shows_work(scene);
     if is_starting(&before) {
         before = match keyboard.await_scene(TO_START, |scene| !is_starting(scene))? {

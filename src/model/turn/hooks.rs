@@ -18,6 +18,9 @@ impl Turn {
             effects.extend(foreign_news(heard));
             return;
         }
+        if *heard.event == Event::Ended {
+            self.abandon_follower(effects);
+        }
         self.judge_ending(heard, now, effects);
         self.follow_conversation(heard);
         match heard.event {

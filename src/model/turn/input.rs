@@ -108,6 +108,8 @@ pub enum Effect {
         words: String,
         conversation: Option<ConversationId>,
     },
+    /// The agent ended in mid-turn, with a prompt in its own queue.
+    Abandoned,
     Stuck,
     NeedsDesk,
 }

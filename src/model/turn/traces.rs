@@ -409,3 +409,15 @@ fn a_limit_that_is_hit_again_gets_three_tries_until_a_person_speaks() {
         .hit_limit(Resume::Ours);
     assert_eq!(trace.minutes_to_resume(), Some(61));
 }
+
+#[test]
+fn an_agent_that_ends_with_our_prompt_in_its_queue_is_news_once() {
+    let mut trace = Trace::working();
+    trace
+        .step(&Input::Sending {
+            is_automatic: false,
+        })
+        .hook(Event::prompted("next"));
+    trace.hook(Event::Ended).step(&Input::Gone);
+    assert_eq!(trace.effects, [Effect::Abandoned]);
+}
