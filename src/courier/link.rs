@@ -23,15 +23,6 @@ const BETWEEN_REPEATS: Duration = Duration::from_millis(550);
 
 /// `token` is one that is already in hand.
 pub fn start(base: &Arc<Base>, token: Option<(Token, TokenSource)>) {
-    let sweeper = base.clone();
-    spawn_loop(move || {
-        loop {
-            sweeper
-                .files
-                .sweep(sweeper.settings().telegram.inbox_keep_days);
-            std::thread::sleep(Duration::from_secs(60));
-        }
-    });
     let base = base.clone();
     spawn_loop(move || {
         let (bot, me) = connect(&base, token);
@@ -44,7 +35,7 @@ pub fn start(base: &Arc<Base>, token: Option<(Token, TokenSource)>) {
             notices::deliver_news,
             notices::deliver_receipts,
             greet,
-            watch_for_sleep,
+            keep_house,
         ] {
             let outbox = outbox.clone();
             spawn_loop(move || work(&outbox));
@@ -271,13 +262,19 @@ fn publish_menu(bot: &Bot) -> telegram::Result<Value> {
     )
 }
 
-/// A connection does not survive sleep, and the deadline on it does not run meanwhile.
-fn watch_for_sleep(outbox: &Outbox) {
+fn keep_house(outbox: &Outbox) {
     loop {
-        let before = Time::now();
-        std::thread::sleep(Duration::from_secs(2));
-        if !before.is_within(Duration::from_secs(10)) {
-            outbox.bot.reconnect();
+        outbox
+            .base
+            .files
+            .sweep(outbox.base.settings().telegram.inbox_keep_days);
+        for _ in 0..30 {
+            let before = Time::now();
+            std::thread::sleep(Duration::from_secs(2));
+            // A connection does not survive the machine's sleep, and its deadline does not run meanwhile.
+            if !before.is_within(Duration::from_secs(10)) {
+                outbox.bot.reconnect();
+            }
         }
     }
 }

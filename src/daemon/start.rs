@@ -35,12 +35,7 @@ pub fn start(local: Local, _claim: &Lock, link: Link) -> Result<Arc<Daemon>> {
     spawn_loop(move || listen(&shared.bells));
 
     let daemon = Arc::new(Daemon::new(local, pulse));
-    for work in [
-        watch::run,
-        timers::run,
-        timers::drain_queues,
-        timers::press_approvals,
-    ] {
+    for work in [watch::run, timers::run, timers::type_what_waits] {
         let daemon = daemon.clone();
         spawn_loop(move || work(&daemon));
     }

@@ -37,7 +37,8 @@ impl Every {
     }
 }
 
-pub fn drain_queues(daemon: &Arc<Daemon>) {
+/// Types queued text, and the keys of automatic approvals.
+pub fn type_what_waits(daemon: &Arc<Daemon>) {
     let mut rings = 0;
     loop {
         let local = daemon.local();
@@ -55,22 +56,18 @@ pub fn drain_queues(daemon: &Arc<Daemon>) {
                 });
             }
         }
+        press_approvals(daemon, &local);
         rings = local.await_change(&Topic::Queues, &rings, &TICK);
     }
 }
 
-pub fn press_approvals(daemon: &Arc<Daemon>) {
-    let mut rings = 0;
-    loop {
-        let local = daemon.local();
-        for request in local.store.requests() {
-            if request.preapproved && matches!(request.route, Route::Keys(_)) {
-                daemon.start_job(Job::Approve(request.id.clone()), move |local| {
-                    press_approval(local, &request)
-                });
-            }
+fn press_approvals(daemon: &Arc<Daemon>, local: &Local) {
+    for request in local.store.requests() {
+        if request.preapproved && matches!(request.route, Route::Keys(_)) {
+            daemon.start_job(Job::Approve(request.id.clone()), move |local| {
+                press_approval(local, &request)
+            });
         }
-        rings = local.await_change(&Topic::Requests, &rings, &(TICK * 5));
     }
 }
 

@@ -76,7 +76,7 @@ impl Store {
     }
 
     pub fn sweep(&self) {
-        self.closings().sweep(DAY, 1000);
+        self.closings().sweep(DAY, 200);
         self.answers().sweep(DAY, 1000);
         self.receipts().sweep(DAY, 1000);
         self.table::<()>(DAMAGED).sweep(DAY * 90, 200);

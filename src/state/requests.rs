@@ -129,6 +129,7 @@ impl Store {
     fn nudge_about(&self, request: &Request) {
         match request.route {
             Route::Waiter(_) => self.nudge(&[Topic::Requests]),
+            Route::Keys(_) if request.preapproved => self.nudge(&[Topic::Requests, Topic::Queues]),
             Route::Expected | Route::Keys(_) => self.nudge(&[Topic::Requests, Topic::Sessions]),
         }
     }
