@@ -1,6 +1,6 @@
 //! Brings sessions' states, and the requests for their dialogs, up to date.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 pub use super::act::Scene;
 use super::local::Local;
@@ -8,7 +8,7 @@ pub use super::look::tell;
 use super::look::{self, Sample, Sighting};
 use super::views::Survey;
 use super::{dialogs, requests, survey, turns};
-use crate::model::{Input, Pane, Result, Server, Session, SessionId, Time};
+use crate::model::{Host, Input, Pane, Result, Server, Session, SessionId, Time};
 use crate::terminal::{self, Depth, Processes, View};
 
 /// Every session in its present state, those that need a person first.
@@ -19,9 +19,11 @@ pub fn list(local: &Local) -> Result<Survey> {
         .into_iter()
         .partition(|session| session.is_agent() && !session.is_out_of_reach);
     survey.sessions = others;
-    survey
-        .sessions
-        .extend(all(local, agents).into_iter().map(|scene| scene.session));
+    survey.sessions.extend(
+        read(local, agents, &survey.shown)
+            .into_iter()
+            .map(|scene| scene.session),
+    );
     survey
         .sessions
         .sort_by_key(|session| (session.state().rank(), session.number));
@@ -30,20 +32,38 @@ pub fn list(local: &Local) -> Result<Survey> {
 
 /// Reads agents' screens in one batch for each server.
 pub fn all(local: &Local, agents: Vec<Session>) -> Vec<Scene> {
+    read(local, agents, &HashSet::new())
+}
+
+/// Those in `shown` were found in their panes a moment ago, and are not verified again.
+fn read(local: &Local, agents: Vec<Session>, shown: &HashSet<SessionId>) -> Vec<Scene> {
     let taken = Time::now();
     let views = capture(local, &agents);
     let open = requests::open(local);
     let processes = Processes::default();
     let observe = |(session, view): (Session, Option<View>)| {
-        let sample = match &session.pane {
-            None => Sample::without_pane(session, taken),
-            Some(_) => match look::verify(local, session.clone(), view, taken, &processes) {
-                Ok(capture) => capture.into(),
-                Err(_) => Sample {
-                    sighting: Sighting::Failed,
-                    ..Sample::without_pane(session, taken)
-                },
-            },
+        let sample = match (&session.pane, view) {
+            (None, _) => Sample::without_pane(session, taken),
+            (Some(_), Some(view))
+                if shown.contains(&session.id) && session.host != Host::Background =>
+            {
+                Sample {
+                    taken,
+                    session,
+                    screen: view.screen(),
+                    title: view.listed.title,
+                    sighting: Sighting::Shown,
+                }
+            }
+            (Some(_), view) => {
+                match look::verify(local, session.clone(), view, taken, &processes) {
+                    Ok(capture) => capture.into(),
+                    Err(_) => Sample {
+                        sighting: Sighting::Failed,
+                        ..Sample::without_pane(session, taken)
+                    },
+                }
+            }
         };
         tracked(local, look::assess(local, sample, &open), taken)
     };

@@ -67,6 +67,9 @@ pub fn survey(local: &Local) -> Result<Survey> {
         else {
             continue;
         };
+        if occupant.is_shown {
+            survey.shown.insert(record.id.clone());
+        }
         if listed.current {
             survey.current.push(record.id.clone());
         }

@@ -1,5 +1,6 @@
 //! The arguments and results of `Machine`'s verbs. Each serialises, and stands alone.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -15,6 +16,8 @@ pub struct Survey {
     pub sessions: Vec<Session>,
     /// Those in the current pane of a current window.
     pub current: Vec<SessionId>,
+    /// Those that their panes show. A viewer's pane can show another, or none.
+    pub shown: HashSet<SessionId>,
     /// Servers that did not answer. Their sessions are listed as they were.
     pub problems: Vec<Error>,
 }
