@@ -7,8 +7,8 @@ use super::turns::{self, Material};
 use super::{occupant, requests, survey};
 use crate::agent::{self, Agent};
 use crate::model::{
-    Digest, Evidence, Expect, Failure, Host, Input, Reading, Request, Result, Right, Route, Screen,
-    Session, SessionId, Shown, State, Time,
+    Evidence, Expect, Failure, Host, Input, Reading, Request, Result, Right, Route, Screen,
+    Session, SessionId, Shown, State, Time, Title,
 };
 use crate::terminal::{Depth, Processes, View};
 
@@ -289,6 +289,6 @@ fn shown(reading: &Reading, conversation: Option<&str>) -> Shown {
         resets_at: limit.and_then(|words| agent::reset_time(words, &Time::now().local())),
         resume: reading.resume,
         has_menu: reading.dialog.is_some(),
-        title: conversation.map(|name| Digest::of(&[name])),
+        title: conversation.map(Title::new),
     }
 }

@@ -79,6 +79,12 @@ impl Digest {
         Self::of(&[&text::squeeze(words)])
     }
 
+    /// The same for a text and for a title that has been cut from it.
+    pub fn of_opening(words: &str) -> Self {
+        let letters = words.chars().filter(|c| c.is_alphanumeric());
+        Self::of(&[&letters.take(12).collect::<String>()])
+    }
+
     pub fn of(parts: &[&str]) -> Self {
         let mut hash = Sha256::new();
         for part in parts {

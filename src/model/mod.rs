@@ -56,5 +56,5 @@ pub use session::{Links, Session, Unproved, remember};
 pub use state::{Resume, State};
 pub use summary::Summary;
 pub use time::{Time, span};
-pub use turn::{Effect, Evidence, Heard, Input, Shown, Stall, Status};
+pub use turn::{Effect, Evidence, Heard, Input, Shown, Stall, Status, Title};
 pub use verdict::{Grade, Verdict};

@@ -10,7 +10,7 @@ mod traces;
 
 use std::time::Duration;
 
-pub use input::{Effect, Evidence, Heard, Input, Shown, Status};
+pub use input::{Effect, Evidence, Heard, Input, Shown, Status, Title};
 use serde::{Deserialize, Serialize};
 
 use super::event::Task;
@@ -80,6 +80,8 @@ pub struct Stall {
 struct Prompted {
     at: Time,
     words: Digest,
+    #[serde(default)]
+    opening: Option<Digest>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,6 +92,8 @@ pub struct Turn {
     moved_from: Option<ConversationId>,
     /// The name that the pane's title gave the conversation during its last turn.
     title: Option<Digest>,
+    /// That name is only the start of a prompt, and the agent may yet replace it.
+    is_title_provisional: bool,
     /// The title has changed since, so the pane has been switched to another conversation.
     shows_another: bool,
 

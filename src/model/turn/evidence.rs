@@ -12,6 +12,8 @@ use crate::model::time::Time;
 const TO_SHOW_HOOKS: Duration = Duration::from_millis(150);
 /// A finish that nothing has contradicted for this long stands.
 const UNCONTRADICTED: Duration = Duration::from_secs(2);
+/// A model names a conversation within this time of its prompt, which can be after a short turn.
+const TO_NAME: Duration = Duration::from_secs(60);
 
 /// What the agent is doing, apart from any dialog.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,7 +53,7 @@ impl Turn {
             .as_ref()
             .filter(|shown| shown.state != State::Unknown)
         {
-            self.follow_title(shown);
+            self.follow_title(shown, now);
         }
         self.follow_stall(evidence.screen.as_ref(), now);
     }
@@ -207,16 +209,30 @@ impl Turn {
         }
     }
 
-    fn follow_title(&mut self, shown: &Shown) {
+    fn follow_title(&mut self, shown: &Shown, now: Time) {
         if self.conversation.is_none() {
             return;
         }
-        let is_being_named =
-            self.title.is_none() || (!self.phase.is_at_rest() && !self.shows_another);
-        if is_being_named && shown.title.is_some() {
-            self.title.clone_from(&shown.title);
+        let prompted = self
+            .prompted
+            .as_ref()
+            .filter(|prompted| now.is_near(prompted.at, TO_NAME));
+        // A menu can be the list from which another conversation is picked.
+        if prompted.is_none() || shown.state == State::Menu {
+            self.is_title_provisional = false;
         }
-        self.shows_another = self.title.is_some() && self.title != shown.title;
+        let may_be_renamed = self.is_title_provisional || !self.phase.is_at_rest();
+        let is_being_named = self.title.is_none() || (may_be_renamed && !self.shows_another);
+        if let Some(title) = &shown.title
+            && is_being_named
+            && self.title.as_ref() != Some(&title.whole)
+        {
+            self.title = Some(title.whole.clone());
+            self.is_title_provisional =
+                prompted.is_some_and(|prompted| prompted.opening.as_ref() == Some(&title.opening));
+        }
+        let current = shown.title.as_ref().map(|title| &title.whole);
+        self.shows_another = self.title.is_some() && self.title.as_ref() != current;
     }
 }
 

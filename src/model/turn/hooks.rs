@@ -157,6 +157,7 @@ impl Turn {
         self.prompted = Some(Prompted {
             at: now,
             words: Digest::of_words(text),
+            opening: Some(Digest::of_opening(text)),
         });
         self.stall = None;
         self.replies = 0;

@@ -76,7 +76,22 @@ pub struct Shown {
     /// A limit has opened its menu.
     pub has_menu: bool,
     /// The conversation's name in the pane's title, for agents that switch with no hook.
-    pub title: Option<Digest>,
+    pub title: Option<Title>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Title {
+    pub whole: Digest,
+    pub opening: Digest,
+}
+
+impl Title {
+    pub fn new(name: &str) -> Self {
+        Self {
+            whole: Digest::of(&[name]),
+            opening: Digest::of_opening(name),
+        }
+    }
 }
 
 impl Shown {

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{Effect, Evidence, Heard, Input, Shown, Status, Turn};
+use super::{Effect, Evidence, Heard, Input, Shown, Status, Title, Turn};
 use crate::model::event::{Event, Finish, Task, Wait};
-use crate::model::ids::{AnswerId, ConversationId, Digest};
+use crate::model::ids::{AnswerId, ConversationId};
 use crate::model::request::{Prompt, Subject};
 use crate::model::state::{Resume, State};
 use crate::model::time::Time;
@@ -324,10 +324,6 @@ fn a_resumed_conversation_is_another_one() {
 
 #[test]
 fn a_new_title_shows_that_the_pane_has_switched_with_no_hook() {
-    let titled = |title: &str, state| Shown {
-        title: Some(Digest::of(&[title])),
-        ..Shown::new(state)
-    };
     let mut trace = Trace::working();
     trace
         .see(titled("ours", State::Working))
@@ -338,6 +334,42 @@ fn a_new_title_shows_that_the_pane_has_switched_with_no_hook() {
     assert_eq!(trace.turn.conversation(), None);
     trace.see(titled("ours", State::Idle));
     assert!(trace.turn.is_in(&ConversationId("first".into())));
+}
+
+fn titled(title: &str, state: State) -> Shown {
+    Shown {
+        title: Some(Title::new(title)),
+        ..Shown::new(state)
+    }
+}
+
+/// At rest, with the words of its prompt for a name.
+fn named_after_its_prompt() -> Trace {
+    let mut trace = Trace::working();
+    trace
+        .see(titled("go", State::Working))
+        .stop("done")
+        .pass(2000)
+        .see(titled("go", State::Idle));
+    trace
+}
+
+#[test]
+fn a_name_that_comes_after_a_short_turn_is_no_switch() {
+    let mut trace = named_after_its_prompt();
+    trace.see(titled("Going", State::Idle));
+    assert!(trace.turn.is_in(&ConversationId("first".into())));
+    trace.see(titled("other", State::Idle));
+    assert_eq!(trace.turn.conversation(), None);
+}
+
+#[test]
+fn a_name_that_follows_a_menu_is_a_switch() {
+    let mut trace = named_after_its_prompt();
+    trace
+        .see(titled("go", State::Menu))
+        .see(titled("other", State::Idle));
+    assert_eq!(trace.turn.conversation(), None);
 }
 
 #[test]
