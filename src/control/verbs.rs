@@ -288,6 +288,7 @@ impl Machine for Local {
 
     fn next_news(&self, skipped: &[EventKey]) -> Option<NewsEvent> {
         let (key, notice) = oldest(&self.store.notices(), EventKey::News, skipped)?;
+        self.store.await_writers();
         let session = notice
             .session
             .as_ref()

@@ -283,6 +283,10 @@ impl Turn {
         self.phase.is_at_rest()
     }
 
+    pub fn is_pausing(&self) -> bool {
+        self.phase == Phase::Pausing
+    }
+
     pub fn has_follower(&self) -> bool {
         self.has_follower
     }

@@ -121,7 +121,7 @@ impl Store {
     }
 
     pub fn closing(&self, group: &RequestId) -> Option<Closing> {
-        drop(self.lock_state());
+        self.await_writers();
         self.closings().get(group)
     }
 

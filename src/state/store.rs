@@ -28,6 +28,11 @@ pub enum LockName {
 }
 
 impl Store {
+    /// Returns once a change to several records that is under way has been made.
+    pub fn await_writers(&self) {
+        drop(self.lock_state());
+    }
+
     pub(super) fn at(root: &Path) -> Self {
         Self {
             root: root.to_owned(),

@@ -11,9 +11,11 @@ use std::time::Duration;
 
 use super::child;
 use super::program::Program;
+use crate::clock::Deadline;
 use crate::model::ProcessId;
 
 const HAS_PROC: bool = cfg!(target_os = "linux");
+const TO_EXEC: Duration = Duration::from_millis(500);
 
 /// Start times in `/proc` count from boot, so alone they could repeat after a restart.
 static BOOT: LazyLock<String> = LazyLock::new(|| {
@@ -41,7 +43,12 @@ impl Process {
         match &self.command {
             Some(line) => Program::new(line.split(' ')),
             None => {
-                let line = fs::read(format!("/proc/{}/cmdline", self.id.pid)).unwrap_or_default();
+                let mut line = Vec::new();
+                // A process has no arguments while it replaces itself with another program.
+                Deadline::after(TO_EXEC).until_true(|| {
+                    line = fs::read(format!("/proc/{}/cmdline", self.id.pid)).unwrap_or_default();
+                    !line.is_empty() || from_proc(self.id.pid).is_none()
+                });
                 Program::new(String::from_utf8_lossy(&line).split_terminator('\0'))
             }
         }

@@ -91,7 +91,13 @@ fn stop_agent(keyboard: &mut Keyboard, mut before: Scene, typing: &Typing) -> At
     }
     let id = before.session.turn.id();
     keyboard.record(|session| session.inputs.stopped = Some(id))?;
-    let is_starting = |scene: &Scene| scene.session.turn.is_at_work() && !shows_work(scene);
+    let now = keyboard.now();
+    let is_starting = |scene: &Scene| {
+        let turn = &scene.session.turn;
+        let is_new = turn.sent().is_some_and(|sent| now.is_near(sent, TO_START))
+            && !turn.was_announced(turn.id());
+        (turn.is_at_work() || turn.is_pausing() || is_new) && !shows_work(scene)
+    };
     if is_starting(&before) {
         before = match keyboard.await_scene(TO_START, |scene| !is_starting(scene))? {
             Some(scene) => scene,
