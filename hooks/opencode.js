@@ -33,6 +33,8 @@ export const AcTools = async ({ client, directory }) => {
   const parents = new Map()
   /** Sessions in a turn; `session.idle` can come twice. @type {Set<string>} */
   const working = new Set()
+  /** What a request does not say of its call, for the latest calls. @type {Map<string, object>} */
+  const calls = new Map()
   /** @type {Promise<unknown>} */
   let order = Promise.resolve()
 
@@ -58,12 +60,20 @@ export const AcTools = async ({ client, directory }) => {
     "chat.message": async (/** @type {{sessionID: string}} */ { sessionID }, /** @type {any} */ message) => {
       if (!parents.has(sessionID)) inOrder(() => tell(sessionID, { type: "chat.message", text: textOf(message) }))
     },
+    "tool.execute.before": async (
+      /** @type {{tool: string, callID: string}} */ { tool, callID },
+      /** @type {{args?: {workdir?: string}}} */ { args },
+    ) => {
+      calls.set(callID, { tool, workdir: args?.workdir })
+      for (const old of [...calls.keys()].slice(0, -200)) calls.delete(old)
+    },
     event: async (/** @type {{event: {type: string, properties: any}}} */ { event }) => {
-      const { sessionID, info, status } = event.properties ?? {}
+      const { sessionID, info, status, tool } = event.properties ?? {}
+      const call = calls.get(tool?.callID)
       const type = event.type
       if (type === "session.created" && info.parentID) parents.set(info.id, parents.get(info.parentID) ?? info.parentID)
       // A request waits, so it starts in order but holds nothing up.
-      if (/^(permission|question)\.asked$/.test(type)) inOrder(() => void ask(sessionID, event).catch(() => {}))
+      if (/^(permission|question)\.asked$/.test(type)) inOrder(() => void ask(sessionID, { ...event, call }).catch(() => {}))
       if (/^(permission|question)\.(replied|rejected)$/.test(type)) inOrder(() => tell(sessionID, event))
       if (parents.has(sessionID)) return
       if (type === "session.status" && status.type === "busy") working.add(sessionID)

@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::typing::Typing;
 use crate::model::{
-    Answer, Digest, Event, Failure, Host, Links, Reading, Result, Screen, Session, Status, Time,
+    Answer, Digest, Edit, Event, Failure, Host, Links, Reading, Result, Screen, Session, Status,
+    Time,
 };
 use crate::terminal::{Process, Program};
 
@@ -136,6 +137,8 @@ pub struct Habits {
     pub carries_several: bool,
     /// No two calls have the same name, and a call's end can be reported before its request.
     pub names_calls: bool,
+    /// An event about a call gives the call's directory, and not the session's.
+    pub places_calls: bool,
 }
 
 pub trait Viewer {
@@ -150,6 +153,10 @@ pub trait Viewer {
 pub struct Report {
     pub event: Event,
     pub cwd: Option<PathBuf>,
+    /// Where the call that it asks about would act.
+    pub directory: Directory,
+    /// What that call would do to files.
+    pub edits: Vec<Edit>,
     pub links: Links,
     /// The agent's own name for the turn.
     pub turn: Option<Digest>,
@@ -157,6 +164,17 @@ pub struct Report {
     pub pid: Option<i32>,
     /// How that process carries the conversation, where its arguments do not tell.
     pub host: Option<Host>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Directory {
+    /// The session's.
+    Own,
+    /// It can be relative to the session's.
+    Named(PathBuf),
+    /// As an earlier event has said of this call, if one has.
+    Prepared(Digest),
+    Unknown,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

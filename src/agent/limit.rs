@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::civil::{self, Date};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{ToSpan, ZonedDateTime};
-use regex::{Captures, Regex};
+use regex_lite::{Captures, Regex};
 
 use super::menu::mentions;
 use crate::config::Day;
@@ -27,7 +27,7 @@ const ABBREVIATIONS: [(&str, i32); 24] = [
 ];
 
 fn pattern(source: &str) -> Regex {
-    crate::model::text::pattern(&format!("(?i-u){source}"))
+    crate::model::text::pattern(&format!("(?i){source}"))
 }
 
 static EPOCH: LazyLock<Regex> = LazyLock::new(|| pattern(r"\|(\d{10})\b"));

@@ -14,7 +14,7 @@ mod progress;
 mod recordings;
 mod typing;
 
-pub use contract::{Agent, Installation, Likeness, Ping, Report};
+pub use contract::{Agent, Directory, Installation, Likeness, Ping, Report};
 pub use limit::reset_time;
 pub use progress::substance;
 pub use typing::Typing;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::contract::{Installation, Report};
+use super::contract::{Directory, Installation, Report};
 use crate::model::{Digest, Event, Failure, Finish, Links, Offered, Question, Result, text};
 
 pub const DENIED: &str = "The user denied this request.";
@@ -43,6 +43,8 @@ pub fn report(payload: &Value, event: Event) -> Report {
     Report {
         event,
         cwd: payload["cwd"].as_str().map(PathBuf::from),
+        directory: Directory::Own,
+        edits: Vec::new(),
         links,
         turn: payload["prompt_id"]
             .as_str()

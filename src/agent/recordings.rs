@@ -91,6 +91,7 @@ fn every_payload_reads_as_it_did() {
             report.event, report.cwd, report.links.conversation
         );
         if let Event::Asks(prompt, _) = &report.event {
+            writeln!(lines, "{:?} {:?}", report.directory, report.edits).unwrap();
             writeln!(lines, "head start {:?}", agent.head_start(&payload)).unwrap();
             for answer in [
                 Answer::Allow,

@@ -6,7 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::input::Input;
 use super::lane::Lane;
-use crate::model::{Answer, Consent, Expect, Key, Left, Refusal, RequestId, SessionId, Time};
+use crate::model::{
+    Answer, Consent, Expect, Key, Left, Refusal, RequestId, SessionId, Time, TurnId,
+};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -20,6 +22,14 @@ pub enum Action {
         request: RequestId,
         step: usize,
         label: Option<String>,
+    },
+    /// Shows a card's request with its secrets.
+    Reveal(RequestId),
+    /// Tells an agent to go on after this turn, and with `keeps_going` after the next few too.
+    Continue {
+        session: SessionId,
+        turn: TurnId,
+        keeps_going: bool,
     },
     Input(Box<Input>),
     Send {
@@ -129,11 +139,11 @@ impl Action {
             | Self::Open { .. }
             | Self::Close(_)
             | Self::Confirmed { .. } => true,
-            Self::Get { .. } | Self::Cancel | Self::Say(_) => true,
+            Self::Continue { .. } | Self::Get { .. } | Self::Cancel | Self::Say(_) => true,
             Self::Answer { .. } | Self::Choose { .. } | Self::Keys { .. } | Self::Screen { .. } => {
                 false
             }
-            Self::Resume { .. } | Self::Away(_) | Self::Set { .. } => false,
+            Self::Reveal(_) | Self::Resume { .. } | Self::Away(_) | Self::Set { .. } => false,
             Self::SetPassphrase | Self::DeclinePassphrase => false,
         }
     }
@@ -143,11 +153,13 @@ impl Action {
             Self::Answer { request, .. } | Self::Choose { request, .. } => {
                 Lane::Answer(request.clone())
             }
-            Self::Send { session, .. } => Lane::Text(Some(session.clone())),
+            Self::Send { session, .. } | Self::Continue { session, .. } => {
+                Lane::Text(Some(session.clone()))
+            }
             Self::Keys { session, .. } | Self::Screen { session, .. } | Self::Close(session) => {
                 Lane::Keys(session.clone())
             }
-            Self::Open { .. } | Self::Get { .. } => Lane::Free,
+            Self::Reveal(_) | Self::Open { .. } | Self::Get { .. } => Lane::Free,
             Self::Confirmed { action, .. } => action.lane(),
             _ => Lane::Undecided,
         }
@@ -158,7 +170,9 @@ impl Action {
             Self::Send { session, .. }
             | Self::Keys { session, .. }
             | Self::Screen { session, .. } => Some(session),
-            Self::Close(session) | Self::Get { session, .. } => Some(session),
+            Self::Close(session) | Self::Continue { session, .. } | Self::Get { session, .. } => {
+                Some(session)
+            }
             _ => None,
         }
     }

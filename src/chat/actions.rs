@@ -9,8 +9,8 @@ use super::{lists, settings};
 use crate::config::tilde;
 use crate::control::{NewTab, Preference};
 use crate::model::{
-    Aim, Consent, Delivery, Error, Expect, Failure, Key, Left, Outcome, Refusal, Result, Session,
-    SessionId, Why, text,
+    Aim, Consent, Delivery, Error, Expect, Failure, Key, Left, Masking, Outcome, Refusal, Result,
+    Session, SessionId, Why, text,
 };
 
 /// A pane may hold something else by the time an old confirmation is tapped.
@@ -50,6 +50,12 @@ impl Chat<'_> {
                 step,
                 label,
             } => self.choose(request, *step, label.as_deref())?,
+            Action::Reveal(request) => self.reveal(request, consent)?,
+            Action::Continue {
+                session,
+                turn,
+                keeps_going,
+            } => self.go_on(session, *turn, *keeps_going)?,
             Action::Input(input) => self.dispatch((**input).clone())?,
             Action::Send {
                 session,
@@ -305,15 +311,20 @@ impl Chat<'_> {
     }
 
     /// What is being confirmed, as it will be typed.
-    fn show_text(&self, post: Post, action: &Action) -> Post {
+    fn show_text(&self, mut post: Post, action: &Action) -> Post {
         let shown = match action {
-            Action::Send { input, .. } => input.as_typed.clone(),
+            Action::Send { input, .. } => {
+                post.masking = Masking::Approval;
+                input.as_typed.clone()
+            }
             Action::Keys { keys, .. } => keys.iter().map(|key| format!("{key} ")).collect(),
-            Action::Answer { request, .. } => self
-                .machine
-                .request(&request.0)
-                .map(|waiting| waiting.request.prompt.text)
-                .unwrap_or_default(),
+            Action::Answer { request, .. } => {
+                post.masking = Masking::Approval;
+                let waiting = self.machine.request(&request.0);
+                waiting
+                    .map(|waiting| post.mask(self.machine, &waiting.request.prompt.text))
+                    .unwrap_or_default()
+            }
             _ => String::new(),
         };
         if shown.is_empty() {

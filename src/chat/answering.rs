@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use super::action::Action;
-use super::cards::Progress;
+use super::cards::{self, Progress};
 use super::input::Input;
 use super::lane::Lane;
 use super::post::Post;
 use super::surface::Chat;
 use crate::control::Preference;
 use crate::model::{
-    Answer, Ask, Consent, Failure, Pick, Question, Request, RequestId, Result, text,
+    Answer, Ask, Consent, Expect, Failure, Pick, Question, Request, RequestId, Result, SessionId,
+    TurnId, text,
 };
 
 /// For this long after a card has closed, a reply to it was probably meant for its request.
@@ -20,6 +21,28 @@ impl Chat<'_> {
     pub(super) fn answer(&self, id: &RequestId, answer: &Answer, consent: Consent) -> Result<()> {
         let outcome = self.machine.answer(id, answer, &consent)?;
         self.surface.toast(&outcome.to_string());
+        Ok(())
+    }
+
+    pub(super) fn reveal(&self, id: &RequestId, consent: Consent) -> Result<()> {
+        let waiting = self.machine.request(&id.0)?;
+        if !consent.held {
+            return Failure::Held
+                .err("This puts the secret in the chat, which is not end-to-end encrypted.");
+        }
+        self.say(cards::revealed(self.machine, &waiting))
+    }
+
+    pub(super) fn go_on(&self, session: &SessionId, turn: TurnId, keeps_going: bool) -> Result<()> {
+        if keeps_going {
+            self.machine.prefer(session, &Preference::KeepGoing(turn))?;
+        }
+        let words = self.machine.settings().answers.continuation;
+        self.tap(Action::send(
+            session,
+            Expect::TurnEnded(turn),
+            Input::new(&words),
+        ));
         Ok(())
     }
 
@@ -62,9 +85,17 @@ impl Chat<'_> {
             ))?;
             return self.advance(&waiting.request, None, None, Some(&words));
         }
+        let ask = &waiting.request.prompt.ask;
+        // A quote that comes with a bare yes is no reason to take it for a no.
+        let is_bare_yes = input.files.is_empty() && text::is_agreement(&input.text);
+        let answer = ask.in_words(if is_bare_yes { &input.text } else { &words })?;
+        if input.about.is_partial && !ask.is_refused_by(&answer) {
+            return Failure::Refused
+                .err("Not all of this request has arrived, so it cannot be agreed to yet.");
+        }
         self.tap(Action::Answer {
             request: id,
-            answer: waiting.request.prompt.ask.in_words(&words),
+            answer,
         });
         Ok(())
     }

@@ -3,19 +3,18 @@
 use serde::{Deserialize, Serialize};
 
 use super::action::Action;
+use super::card_body::{Body, option_line};
 use super::post::{Button, Post, Tone};
-use super::{markdown, screens};
-use crate::config::tilde;
+use super::screens;
 use crate::control::{Machine, Waiting};
 use crate::model::{
-    Answer, Answerer, Ask, Choice, Closing, Decision, Expect, Meaning, Outcome, Permission, Pick,
-    Question, Request, Rich, Route, State, Subject, text,
+    Answer, Answerer, Ask, Choice, Closing, Decision, Expect, Masking, Meaning, Outcome,
+    Permission, Pick, Question, Request, Route, text,
 };
 use crate::state::ChatFiles;
 
-/// What a card shows before the rest goes into a file. It leaves room for the grant and the outcome.
-const ROOM: usize = 3000;
 const MOST_CHOICES: usize = 80;
+const HIDDEN: &str = "🙈 A secret is hidden with •.";
 
 /// How far the owner has got through a request's questions.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -33,9 +32,78 @@ pub fn answerable(machine: &dyn Machine) -> Vec<Waiting> {
     all
 }
 
-/// The card while it waits. Its attachment is made only if `with_file`, since that can be megabytes.
-pub fn open(machine: &dyn Machine, files: &ChatFiles, waiting: &Waiting, with_file: bool) -> Post {
-    let request = &waiting.request;
+/// What has become of the file that holds the whole of a long request.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Whole {
+    OnItsWay,
+    Arrived,
+    /// With the reason.
+    Refused(String),
+    /// It goes with the card, to a surface that cannot lose it.
+    Enclosed,
+}
+
+/// The card while it waits. Nothing can be approved on it until all of the request has arrived.
+pub fn open(machine: &dyn Machine, files: &ChatFiles, waiting: &Waiting, whole: &Whole) -> Post {
+    let Body {
+        mut post,
+        is_cut,
+        has_hidden,
+    } = Body::of(machine, waiting, Masking::Approval);
+    let id = &waiting.request.group;
+    if is_cut {
+        post = post.line(match whole {
+            Whole::OnItsWay => {
+                "… the rest is on its way as a file. You can agree once it has arrived.".to_owned()
+            }
+            Whole::Arrived | Whole::Enclosed => "… all of it is in the attached file.".to_owned(),
+            Whole::Refused(why) => {
+                format!("… the rest could not be sent ({why}), so it cannot be allowed from here.")
+            }
+        });
+    }
+    if is_cut && matches!(whole, Whole::OnItsWay | Whole::Refused(_)) {
+        post.about.is_partial = true;
+        let deny = Action::Answer {
+            request: id.clone(),
+            answer: Answer::Deny(None),
+        };
+        return post.row([Button::new("Deny", deny).toned(Tone::Stop)]);
+    }
+    if is_cut && *whole == Whole::Enclosed {
+        post.upload = file(machine, waiting).upload;
+    }
+    if !has_hidden {
+        return with_answers(post, files, &waiting.request);
+    }
+    with_answers(post.line(HIDDEN), files, &waiting.request)
+        .row([Button::new("Reveal", Action::Reveal(id.clone()))])
+}
+
+/// The whole of a request that its card shows only the start of.
+pub fn file(machine: &dyn Machine, waiting: &Waiting) -> Post {
+    let Body {
+        post, has_hidden, ..
+    } = Body::as_file(machine, waiting, Masking::Approval);
+    if has_hidden {
+        post.with(|caption| caption.plain(HIDDEN))
+    } else {
+        post
+    }
+}
+
+/// The request with its secrets, in a message that answers nothing.
+pub fn revealed(machine: &dyn Machine, waiting: &Waiting) -> Post {
+    let Body {
+        mut post, is_cut, ..
+    } = Body::of(machine, waiting, Masking::Revealed);
+    if is_cut {
+        post = Body::as_file(machine, waiting, Masking::Revealed).post;
+    }
+    post.line("Revealed. Answer on the card.")
+}
+
+fn with_answers(post: Post, files: &ChatFiles, request: &Request) -> Post {
     let id = &request.group;
     let answer = |label: &str, answer: Answer| {
         Button::new(
@@ -52,7 +120,7 @@ pub fn open(machine: &dyn Machine, files: &ChatFiles, waiting: &Waiting, with_fi
             answer(no, Answer::Deny(None)).toned(Tone::Stop),
         ]
     };
-    let post = body(machine, waiting, with_file);
+
     match &request.prompt.ask {
         Ask::Permission(Permission {
             grant: Some(grant), ..
@@ -101,134 +169,12 @@ pub fn closed(machine: &dyn Machine, was: &Waiting, Closing { outcome, by, .. }:
         Some(Answerer::Other(name)) => format!(" ({name})"),
         Some(Answerer::Chat(_)) | None => String::new(),
     };
-    body(machine, was, false).with(|body| {
+    let Body { post, is_cut, .. } = Body::of(machine, was, Masking::Approval);
+    let post = if is_cut { post.line("…") } else { post };
+    post.with(|body| {
         body.plain(format!("\n\n{icon} "))
             .bold(outcome.to_string())
             .plain(from)
-    })
-}
-
-fn body(machine: &dyn Machine, Waiting { request, session }: &Waiting, with_file: bool) -> Post {
-    let (ask, said) = (&request.prompt.ask, &request.prompt.text);
-    let icon = match ask.state() {
-        State::Permission if *ask == Ask::Plan => "📋",
-        State::Permission => "🔐",
-        State::Question => "❓",
-        _ => "☰",
-    };
-
-    let mut post = session.as_ref().map_or_else(
-        || Post::new(Rich::from("❓ ").bold("A script asks")),
-        |session| Post::from(session, icon),
-    );
-    post.about.request = Some(request.group.clone());
-    post.about.keys = Some(Expect::Request(request.group.clone()));
-    post = post.line(text::visible(&tilde(&request.cwd)));
-    if let Some(danger) = &request.danger {
-        post = post.with(|body| {
-            body.plain(if danger.held { "\n⛔ " } else { "\n⚠️ " })
-                .bold(text::brief(&danger.reason, 300))
-        });
-    }
-    let post = match ask {
-        Ask::Permission(permission) => {
-            permit(post, permission, said, request.prompt.subagent.is_some())
-        }
-        Ask::Plan => post
-            .line("Plan to approve:\n\n")
-            .with(|body| body.join(markdown::render(said))),
-        Ask::Dialog { .. } => post.block(
-            if said.is_empty() {
-                "(a dialog with no title)"
-            } else {
-                said
-            },
-            "",
-        ),
-        Ask::Questions(questions) => {
-            let post = if said.is_empty() {
-                post
-            } else {
-                post.line(format!("\n{}", text::visible(said)))
-            };
-            questions.iter().fold(post, describe)
-        }
-        Ask::Confirm | Ask::Reply => post.line(format!("\n{}", text::visible(said))),
-    };
-    let whole = |shown: &Rich| match with_file.then(|| machine.whole_text(request)).flatten() {
-        Some(whole) if !matches!(ask, Ask::Questions(_)) => text::visible(&whole),
-        Some(whole) if request.long => text::visible(&whole),
-        _ => shown.text().to_owned(),
-    };
-    let post = post.fitted(
-        ROOM,
-        if *ask == Ask::Plan {
-            "plan.md"
-        } else {
-            "request.txt"
-        },
-        whole,
-    );
-    Post {
-        upload: post.upload.filter(|_| with_file),
-        ..post
-    }
-}
-
-fn permit(post: Post, permission: &Permission, said: &str, by_subagent: bool) -> Post {
-    let who = if by_subagent {
-        "A subagent wants"
-    } else {
-        "Wants"
-    };
-    let (wish, language) = match &permission.subject {
-        Subject::Command => ("to run:".into(), "sh"),
-        Subject::Edit(paths) => (
-            format!(
-                "to change {}:",
-                paths
-                    .iter()
-                    .map(|path| tilde(path))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            ),
-            "diff",
-        ),
-        Subject::Read(_) => ("to read:".into(), ""),
-        Subject::Other => (format!("to use {}:", permission.tool), "json"),
-    };
-    let post = post
-        .line(text::visible(&format!("{who} {wish}")))
-        .block(if said.is_empty() { "(empty)" } else { said }, language);
-    permission.reason.iter().fold(post, |post, reason| {
-        post.with(|body| {
-            body.plain("\n")
-                .styled(text::brief(reason, 300), crate::model::Format::Italic)
-        })
-    })
-}
-
-fn describe(post: Post, question: &Question) -> Post {
-    let post = if question.text.is_empty() {
-        post
-    } else {
-        post.with(|body| body.plain("\n\n").bold(text::visible(&question.text)))
-    };
-    let explained = question
-        .options
-        .iter()
-        .any(|option| !option.detail.is_empty() || option.label.chars().count() > 30);
-    let options = question.options.iter().filter(|_| explained);
-    options.fold(post, |post, option| {
-        post.line(option_line(&option.label, &option.detail))
-    })
-}
-
-fn option_line(label: &str, detail: &str) -> String {
-    text::visible(&if detail.is_empty() {
-        format!("• {label}")
-    } else {
-        format!("• {label}: {detail}")
     })
 }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::action::Action;
+use super::cards::Whole;
 use super::input::Input;
 use super::lane::Lane;
 use super::post::{Button, Post};
@@ -342,7 +343,14 @@ fn help(chat: &Chat, _: Input) -> Result<()> {
 
 fn next(chat: &Chat, _: Input) -> Result<()> {
     match cards::answerable(chat.machine).first() {
-        Some(oldest) => chat.say(cards::open(chat.machine, chat.files, oldest, true)),
+        Some(oldest) => {
+            let whole = if chat.surface.keeps_cards() {
+                Whole::OnItsWay
+            } else {
+                Whole::Enclosed
+            };
+            chat.say(cards::open(chat.machine, chat.files, oldest, &whole))
+        }
         None => chat.say(Post::new("Nothing is waiting for you.")),
     }
 }

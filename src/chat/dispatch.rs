@@ -30,7 +30,12 @@ impl Chat<'_> {
 
     /// From a chat in which the owner may give a passphrase and nothing else.
     pub fn receive_passphrase(&self, input: &Input) {
-        self.complain(self.take_passphrase(input).map(drop));
+        self.complain(match self.take_passphrase(input) {
+            Ok(false) => Failure::Refused.err(
+                "This chat is only for the passphrase, so that went nowhere. Write in the group.",
+            ),
+            taken => taken.map(drop),
+        });
     }
 
     pub fn complain(&self, result: Result<()>) {

@@ -18,6 +18,8 @@ pub struct About {
     pub reply: Expect,
     /// What keys expect, if it shows a screen or a dialog.
     pub keys: Option<Expect>,
+    /// It is a card that shows only the start of its request, and the rest has not arrived.
+    pub is_partial: bool,
 }
 
 /// A message from the owner.
@@ -26,6 +28,12 @@ pub struct Input {
     pub text: String,
     /// The same for a shell, with a phone's dashes and quotes put right.
     pub as_typed: String,
+    /// The other reading of that, if the phone has marked a part as code.
+    #[serde(default)]
+    pub with_backticks: Option<String>,
+    /// The words that it replies to, if the owner picked some.
+    #[serde(default)]
+    pub quote: Option<String>,
     /// What the message that it replies to was about.
     pub about: About,
     /// The project whose topic it was written in.
@@ -51,11 +59,25 @@ impl Input {
             .trim_start_matches('\u{feff}')
             .trim_start()
             .starts_with(['!', '/']);
-        if self.is_content && is_like_command {
-            format!("Forwarded: {words}")
-        } else {
-            words
+        match &self.quote {
+            _ if self.is_content && is_like_command => format!("Forwarded: {words}"),
+            Some(quote) if !is_like_command => {
+                format!("> {}\n\n{words}", quote.replace('\n', "\n> "))
+            }
+            _ => words,
         }
+    }
+
+    /// The line with backticks, if it could have been typed that way. Code that is the whole line is literal.
+    pub fn other_reading(&self) -> Option<&str> {
+        let bare = |line: &'_ str| line.trim().trim_start_matches('!').trim().to_owned();
+        let line = self
+            .with_backticks
+            .as_deref()
+            .filter(|_| !self.is_content)?;
+        let is_whole = [bare(line), bare(line).replacen("`!", "`", 1)]
+            .contains(&format!("`{}`", bare(&self.as_typed)));
+        (!is_whole && line != self.as_typed).then_some(line)
     }
 
     /// As a shell is to read it.
@@ -82,6 +104,7 @@ impl Input {
             Self {
                 text: rest(&self.text),
                 as_typed: rest(&self.as_typed),
+                with_backticks: self.with_backticks.as_deref().map(rest),
                 ..self.clone()
             },
         )

@@ -199,7 +199,7 @@ impl Writer {
             // Telegram drops a link that is not to the web, and a credential in one could not be masked.
             Some((_, Some(Format::Link(url))))
                 if self.table.is_some()
-                    || !url.starts_with("http")
+                    || !is_web_address(&url)
                     || url.len() > 400
                     || mask(&url) != url =>
             {
@@ -240,6 +240,13 @@ fn aligned(rows: &[Vec<String>]) -> String {
         cells.collect::<Vec<_>>().join(" │ ").trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// Telegram refuses a whole message for one link whose host has no dot.
+fn is_web_address(url: &str) -> bool {
+    let rest = url.strip_prefix("https://").or(url.strip_prefix("http://"));
+    let host = rest.and_then(|rest| rest.split(['/', ':', '?', '#']).next());
+    host.is_some_and(|host| host.contains('.') && host.split('.').all(|part| !part.is_empty()))
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@
 mod action;
 mod actions;
 mod answering;
+mod card_body;
 pub mod cards;
 mod commands;
 mod dispatch;

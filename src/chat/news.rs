@@ -1,10 +1,10 @@
 //! What the owner is told without being asked anything.
 
 use super::action::Action;
-use super::post::{Button, Post, Upload};
+use super::post::{Button, Post, Tone, Upload};
 use super::{markdown, screens};
 use crate::control::{Account, Attachment, Machine, NewsEvent};
-use crate::model::{News, Resume, Session, span, text};
+use crate::model::{News, Resume, Session, TurnId, span, text};
 
 /// Up to three messages; anything longer reads better as a file.
 const ROOM: usize = 11_000;
@@ -31,6 +31,7 @@ pub fn posts(machine: &dyn Machine, event: &NewsEvent) -> Vec<Post> {
         }
         _ => post,
     };
+    let masked = |text: &str| headed("").mask(machine, text);
     let away = machine.standing().away;
     let (mut post, sound) = match &notice.news {
         News::Finished {
@@ -38,17 +39,30 @@ pub fn posts(machine: &dyn Machine, event: &NewsEvent) -> Vec<Post> {
             goes_on: true,
             ..
         } => (
-            with_answer(headed("⚙️").line("Still at work. So far:"), message),
+            with_answer(
+                headed("⚙️").line("Still at work. So far:"),
+                &masked(message),
+            ),
             false,
         ),
-        News::Finished { message, .. } => (with_answer(headed("✅"), message), away),
+        News::Finished { message, turn, .. } => {
+            let post = with_answer(headed("✅"), &masked(message));
+            match session
+                .as_ref()
+                .zip(*turn)
+                .filter(|_| text::asks_to_go_on(message))
+            {
+                Some((session, turn)) => (post.row(go_on(session, turn)), away),
+                None => (post, away),
+            }
+        }
         News::Quiet(screen) => (
             headed("✅")
                 .line("It has finished. Its screen:")
                 .block(screen, ""),
             away,
         ),
-        News::Error(message) => (headed("🛑").line(text::visible(message)), true),
+        News::Error(message) => (headed("🛑").line(text::visible(&masked(message))), true),
         News::Stuck(screen) => {
             let waited = span(machine.settings().attention.stuck_after.0);
             let post = headed("🐌").line(format!(
@@ -60,11 +74,17 @@ pub fn posts(machine: &dyn Machine, event: &NewsEvent) -> Vec<Post> {
             with_pad(
                 headed("❓")
                     .line("It is waiting for you in its own window:")
-                    .block(what, ""),
+                    .block(&masked(what), ""),
             ),
             true,
         ),
-        News::Automatic(action) => (headed("🤖").line(format!("Automatically {action}")), false),
+        News::Automatic(action) => (
+            headed("🤖").line(format!(
+                "Automatically {}",
+                text::brief(&masked(action), 250)
+            )),
+            false,
+        ),
         News::Message { text, .. } if text.trim().is_empty() => {
             let upload = machine.enclosures(notice).pop().map(Upload::Document);
             return vec![Post {
@@ -73,7 +93,7 @@ pub fn posts(machine: &dyn Machine, event: &NewsEvent) -> Vec<Post> {
                 ..Post::new("📎")
             }];
         }
-        News::Message { text, .. } => (announcement(text), true),
+        News::Message { text, .. } => (announcement(&masked(text)), true),
     };
     if post.upload.is_none() {
         post = post.fitted(ROOM + 1000, "message.txt", |body| body.text().to_owned());
@@ -96,6 +116,25 @@ pub fn posts(machine: &dyn Machine, event: &NewsEvent) -> Vec<Post> {
             },
         });
     [post].into_iter().chain(enclosed).collect()
+}
+
+/// More rounds are typed into its pane, so they need one.
+fn go_on(session: &Session, turn: TurnId) -> Vec<Button> {
+    let button = |label: &str, keeps_going: bool| {
+        Button::new(
+            label,
+            Action::Continue {
+                session: session.id.clone(),
+                turn,
+                keeps_going,
+            },
+        )
+    };
+    let mut buttons = vec![button("Continue", false).toned(Tone::Go)];
+    if session.pane.is_some() {
+        buttons.push(button("Keep going", true));
+    }
+    buttons
 }
 
 fn with_answer(post: Post, message: &str) -> Post {

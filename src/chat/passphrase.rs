@@ -36,7 +36,7 @@ struct Misses {
 
 pub fn offer() -> Post {
     with_offer(Post::new(
-        "A command that could wipe this machine is held until you tap again. A passphrase would also stop someone who has your unlocked phone.",
+        "A command that could wipe this machine is held until you tap again. With a passphrase, that takes the passphrase instead of a tap. It is no lock: someone with your unlocked phone could still run any other command.",
     ))
 }
 

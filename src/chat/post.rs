@@ -1,7 +1,7 @@
 use super::action::Action;
 use super::input::About;
-use crate::control::Attachment;
-use crate::model::{Error, Expect, Rich, Session, mask, text};
+use crate::control::{Attachment, Machine, Source};
+use crate::model::{Error, Expect, Masking, Rich, Session, text};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tone {
@@ -34,18 +34,13 @@ impl Button {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Upload {
+    /// Text of our own making, which is masked like any message.
+    Text {
+        name: String,
+        text: String,
+    },
     Document(Attachment),
     Picture(Attachment),
-}
-
-impl Upload {
-    /// Text of our own making, which is masked like any message.
-    pub fn text(name: &str, text: &str) -> Self {
-        Self::Document(Attachment {
-            name: name.to_owned(),
-            bytes: mask(text).into_bytes(),
-        })
-    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -55,8 +50,7 @@ pub struct Post {
     pub upload: Option<Upload>,
     pub about: About,
     pub sound: bool,
-    /// The body is only the start, and the whole belongs in a file.
-    pub is_cut: bool,
+    pub masking: Masking,
 }
 
 impl Post {
@@ -158,17 +152,30 @@ impl Post {
         ])
     }
 
+    /// Masks what is to go in this post, while that is still whole.
+    pub fn mask(&self, machine: &dyn Machine, text: &str) -> String {
+        let source = match (&self.about.session, &self.about.request) {
+            (Some(session), _) => Source::Session(session.clone()),
+            (None, Some(request)) => Source::Request(request.clone()),
+            (None, None) => Source::Nobody,
+        };
+        machine.mask(&source, text, &self.masking)
+    }
+
     /// If the body is over `units`, it is cut there and goes whole as a file.
     pub fn fitted(self, units: usize, name: &str, whole: impl FnOnce(&Rich) -> String) -> Self {
         if self.body.units() <= units {
             return self;
         }
-        let upload = Some(Upload::text(name, &whole(&self.body)));
-        let start = self.body.start(units + 500).masked().start(units);
         Self {
-            body: start.line("… all of it is in the attached file."),
-            upload,
-            is_cut: true,
+            upload: Some(Upload::Text {
+                name: name.to_owned(),
+                text: whole(&self.body),
+            }),
+            body: self
+                .body
+                .start(units)
+                .line("… all of it is in the attached file."),
             ..self
         }
     }

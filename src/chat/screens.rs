@@ -121,8 +121,8 @@ Stopped::Interrupted { draft: Some(draft), .. } => post
 
     pub(super) fn show_screen(&self, id: &SessionId, picture: bool, in_place: bool) -> Result<()> {
         let view = self.machine.screen(id, &Extent::Screen)?;
-        let screen = view.screen.masked();
         let mut post = Post::from(&view.session, "");
+        let screen = view.screen.masked(|text| post.mask(self.machine, text));
         post.about.reply = view.reply;
         if picture {
             post.upload = Some(Upload::Picture(Attachment {
@@ -150,8 +150,8 @@ Stopped::Interrupted { draft: Some(draft), .. } => post
     }
 
     pub(super) fn show_diff(&self, session: &Session) -> Result<()> {
-        let diff = self.machine.diff(&session.id)?;
         let post = Post::from(session, "");
+        let diff = post.mask(self.machine, &self.machine.diff(&session.id)?);
         if diff.is_empty() {
             return self.say(post.line("No changes."));
         }

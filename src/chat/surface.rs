@@ -42,6 +42,11 @@ pub trait Surface {
         self.post(post);
     }
 
+    /// Whether a card that is posted here is kept up to date, and followed by its file.
+    fn keeps_cards(&self) -> bool {
+        false
+    }
+
     fn is_private(&self) -> bool {
         true
     }

@@ -10,10 +10,10 @@ use super::input::Input;
 use super::post::{Button, Post};
 use super::surface::Chat;
 use crate::agent::Typing;
-use crate::control::{Extent, Preference, Run, Sending};
+use crate::control::{Extent, Machine, Preference, Run, Sending};
 use crate::model::{
-    Aim, Consent, Context, Delivery, Ending, Expect, Key, Output, Progress, Ran, Refusal, Result,
-    Sent, Text, Ticket, Why, text,
+    Aim, Consent, Context, Delivery, Ending, Expect, Key, Masking, Output, Progress, Ran, Refusal,
+    Result, Sent, Text, Ticket, Why, text,
 };
 
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
@@ -80,6 +80,9 @@ impl Chat<'_> {
             consent,
             is_for_agent: session.is_agent(),
         };
+        if let Some(other) = input.other_reading().filter(|_| !errand.is_prose()) {
+            return self.say(self.ask_which_line(&errand, other));
+        }
         let Some(sender) = self.surface.sender() else {
             return self.send_and_wait(&errand);
         };
@@ -92,6 +95,32 @@ impl Chat<'_> {
             self.report(&errand, Progress::Sent(refused));
         }
         Ok(())
+    }
+
+    fn ask_which_line(&self, Errand { aim, input, .. }: &Errand, with_backticks: &str) -> Post {
+        let button = |label: &str, line: &str| {
+            let input = Input {
+                as_typed: line.to_owned(),
+                with_backticks: None,
+                ..input.clone()
+            };
+            Button::new(
+                label,
+                Action::send(&aim.session, aim.expects.clone(), input)
+                    .confirmed(Consent::default()),
+            )
+        };
+        let mut post = self.headed(Some(&aim.session), "⚠️");
+        post.masking = Masking::Approval;
+        post.line("Not sent: a part of this is formatted as code. Did you type backticks?")
+            .block(&text::clip(with_backticks, 1500), "sh")
+            .line("Or is that only its look?")
+            .block(&text::clip(&input.as_typed, 1500), "sh")
+            .row([
+                button("With backticks", with_backticks),
+                button("Without", &input.as_typed),
+            ])
+            .row([Button::new("Cancel", Action::Cancel)])
     }
 
     fn send_and_wait(&self, errand: &Errand) -> Result<()> {
@@ -152,6 +181,7 @@ impl Chat<'_> {
                 sent,
                 output: Some(output),
             }) => with_output(
+                self.machine,
                 noted(heading(output.agent.as_ref().unwrap_or(id)), &sent),
                 output,
             ),
@@ -221,7 +251,7 @@ fn noted(post: Post, sent: &Sent) -> Post {
     })
 }
 
-fn with_output(mut post: Post, output: Output) -> Post {
+fn with_output(machine: &dyn Machine, mut post: Post, output: Output) -> Post {
     post.about.reply = output.reply;
     post = match output.ending {
         Ending::Finished => post,
@@ -237,6 +267,6 @@ fn with_output(mut post: Post, output: Output) -> Post {
     if output.text.trim().is_empty() {
         return post.line("(no output)");
     }
-    post.block(&output.text, "")
-        .fitted(ROOM, "output.txt", |_| output.text.clone())
+    let text = post.mask(machine, &output.text);
+    post.block(&text, "").fitted(ROOM, "output.txt", |_| text)
 }

@@ -93,7 +93,7 @@ fn show(machine: &dyn Machine, Waiting { request, session }: &Waiting, json: boo
         );
         let (id, session, kind) = (&request.group, &request.session, ask.kind());
         return print_json(
-            &json!({"id": id, "session": session, "kind": kind, "text": text, "options": options, "number": number, "questions": questions, "danger": danger}),
+            &json!({"id": id, "session": session, "kind": kind, "text": text, "options": options, "number": number, "questions": questions, "danger": danger, "cwd": (!request.is_cwd_unknown).then(|| request.cwd.to_string_lossy())}),
         );
     }
     let heading = format!(
@@ -101,7 +101,7 @@ fn show(machine: &dyn Machine, Waiting { request, session }: &Waiting, json: boo
         request.group,
         session.map_or("a script".into(), |session| session.label()),
         ask.kind(),
-        tilde(&request.cwd)
+        request.place(tilde)
     );
     let numbered = |labels: &Vec<String>| match ask {
         Ask::Questions(_) | Ask::Dialog { .. } => labels
@@ -142,7 +142,7 @@ fn parse(ask: &Ask, words: &[String], text: Option<String>) -> Result<Answer> {
     };
     let by_label = matches!(ask, Ask::Questions(_) | Ask::Dialog { .. });
     let verb = match words {
-        [] => return Ok(ask.in_words(&text.unwrap_or_default())),
+        [] => return ask.in_words(&text.unwrap_or_default()),
         [word] if word.parse::<usize>().is_ok() && !by_label => chosen(0, word)?,
         _ => words.join(" "),
     };

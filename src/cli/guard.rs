@@ -51,14 +51,22 @@ fn run(arguments: Arguments) -> Result<()> {
         grade: Grade::Catastrophic,
         reason: format!("This cannot be judged: {error}."),
         paths: Vec::new(),
+        searches: Vec::new(),
     };
     if arguments.hook {
         let event: Value = super::read_input(24)
             .ok()
             .and_then(|input| serde_json::from_str(&input).ok())
             .unwrap_or_default();
+        let input = &event["tool_input"];
         let cwd = event["cwd"].as_str().map_or(cwd, PathBuf::from);
-        let command = event["tool_input"]["command"]
+        let cwd = cwd.join(
+            input["dir_path"]
+                .as_str()
+                .or(input["workdir"].as_str())
+                .unwrap_or_default(),
+        );
+        let command = input["command"]
             .as_str()
             .filter(|_| event["tool_name"] != "apply_patch");
         let Some(verdict) = command

@@ -48,12 +48,7 @@ pub fn main() -> ExitCode {
 
 fn run(arguments: Arguments) {
     let paths = arguments.location.paths();
-    let config = Config::load(&paths.config).unwrap_or_else(|_| {
-        // The owner may have turned this off, in the settings that cannot be read.
-        let mut config = Config::default();
-        config.answers.auto_continue = false;
-        config
-    });
+    let config = Config::load(&paths.config).unwrap_or_default();
     super::take_token(&config);
     let Ok(local) = Local::open(paths, config, Caller::Desk) else {
         return;

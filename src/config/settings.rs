@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
-use super::paths::expand_home;
+use super::paths::{expand_home, home};
 use super::values::{Clock, Day, Folder, Keys, Period};
 use crate::model::text::copying_hint;
 use crate::model::{ChatId, Context, Failure, Result, UserId};
@@ -57,7 +57,7 @@ table!(Telegram {
 
 table!(Answers {
     reply_timeout: Period = Period::minutes(15),
-    auto_continue: bool = true,
+    auto_continue: bool = false,
     auto_approve: AutoApprove = AutoApprove::Off,
     never_auto_approve: Vec<String> = Vec::new(),
     auto_resume_after_limit: bool = true,
@@ -147,6 +147,19 @@ impl Config {
             .iter()
             .filter(|(_, project)| directory.starts_with(project.root()));
         holding.max_by_key(|(_, project)| project.root().components().count())
+    }
+
+    /// The project that `directory` is in: one from the settings, or its repository, or itself.
+    pub fn project_root(&self, directory: &Path) -> PathBuf {
+        if let Some((_, project)) = self.project_of(directory) {
+            return project.root();
+        }
+        let home = home();
+        let mut below_home = directory.ancestors().take_while(|folder| *folder != home);
+        below_home
+            .find(|folder| folder.join(".git").exists())
+            .unwrap_or(directory)
+            .to_owned()
     }
 }
 

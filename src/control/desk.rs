@@ -23,7 +23,11 @@ pub fn has_input(local: &Local, session: &Session) -> bool {
     typed_at(local, session).is_some_and(|at| at.is_within(DESK_INPUT))
 }
 
-/// The one condition under which anything is answered with nobody asking.
 pub fn is_unattended(local: &Local, session: &Session) -> bool {
     local.store.is_away() && !has_input(local, session)
+}
+
+/// Whether a turn may be continued with nobody asking. "Keep going" needs no `/away`.
+pub fn may_go_on(local: &Local, session: &Session) -> bool {
+    (session.turn.has_grant() || local.store.is_away()) && !has_input(local, session)
 }

@@ -9,8 +9,8 @@ use super::{look, requests};
 use crate::clock::Deadline;
 use crate::config::expand_home;
 use crate::model::{
-    Ask, Choice, Dialog, Meaning, Outcome, Permission, Prompt, Request, Result, Route, Session,
-    State, Subject, Time, text,
+    Ask, ChangeKind, Choice, Dialog, Meaning, Outcome, Permission, Prompt, Request, Result, Route,
+    Session, State, Subject, Time, text,
 };
 
 /// How long a dialog may take to show after its hook.
@@ -126,12 +126,17 @@ fn shows(dialog: &Dialog, prompt: &Prompt, folders: &[&Path], is_alone: bool) ->
         (
             Ask::Permission(Permission {
                 subject: Subject::Edit(paths),
+                changes,
                 ..
             }),
             None,
         ) => {
+            // A dialog can show a file that is replaced as if all of it were new.
+            let is_whole = changes
+                .iter()
+                .any(|change| matches!(change.kind, ChangeKind::Replaces { .. }));
             paths.iter().any(|path| names(dialog, path, folders))
-                && has_change(dialog, &prompt.text)
+                && has_change(dialog, &prompt.text, is_whole)
         }
         (
             Ask::Permission(Permission {
@@ -179,13 +184,16 @@ fn normal(path: &Path) -> PathBuf {
 }
 
 /// Whether a dialog that shows a change shows a line of this one.
-fn has_change(dialog: &Dialog, diff: &str) -> bool {
+fn has_change(dialog: &Dialog, diff: &str, is_whole: bool) -> bool {
     let shown = text::squeeze(&dialog.text);
     let lines = diff
         .lines()
         .filter(|line| !line.starts_with("+++") && !line.starts_with("---"));
     let changed = lines
-        .filter_map(|line| line.strip_prefix(['+', '-']))
+        .filter_map(|line| {
+            line.strip_prefix(['+', '-'])
+                .or(line.strip_prefix(' ').filter(|_| is_whole))
+        })
         .map(text::squeeze);
     // A long line wraps, or is cut.
     let starts: Vec<String> = changed
@@ -222,7 +230,9 @@ fn record(local: &Local, session: &Session, dialog: &Dialog, ask: Ask, route: Ro
     }
     let mut request =
         requests::draft(Some(session), Prompt::new(ask, &dialog.text), route.clone())?;
-    request.danger = act::dialog_danger(dialog, &session.cwd);
+    // No agent's dialog says where a command would run.
+    request.is_cwd_unknown = dialog.command.is_some();
+    request.danger = act::dialog_danger(dialog, &session.cwd, true);
     local
         .store
         .open_request(request, |_, others| !is_spoken_for(others))

@@ -3,17 +3,18 @@
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+
 use std::time::Duration;
 
 use super::local::Local;
-use super::views::Attachment;
-use super::{ask, look};
-use crate::config::{self, expand_home, tilde};
+use super::views::{Attachment, Source};
+use super::{ask, git, look, secrets};
+use crate::config::{expand_home, tilde};
 use crate::model::{
-    Caller, Consent, Context, Failure, Link, News, Notice, Result, Right, Session, SessionId, Time,
+    Caller, Consent, Context, Failure, Link, Masking, News, Notice, Result, Right, Session,
+    SessionId, Time, holds_own_secret, mask_with,
 };
-use crate::terminal::{Depth, child};
+use crate::terminal::Depth;
 use crate::{guard, state};
 
 /// Telegram's limit for an upload.
@@ -30,61 +31,104 @@ fn located(local: &Local, id: &SessionId) -> Result<Session> {
     Ok(session)
 }
 
+/// A file as it is. One that holds secrets is held like a dangerous command.
 pub fn fetch(local: &Local, id: &SessionId, path: &Path, consent: Consent) -> Result<Attachment> {
-    attachment(local, Some(&located(local, id)?), path, consent)
+    let session = located(local, id)?;
+    let file = OpenFile::read(local, &session.cwd, path)?;
+    let text = String::from_utf8_lossy(&file.attachment.bytes);
+    let holds_secrets =
+        || secrets::mask(local, &Source::Session(id.clone()), &text, Masking::Text) != text;
+    if local.caller != Caller::Desk && (file.is_secret || holds_secrets()) {
+        file.release(local, Some(&session), consent)?;
+    }
+    Ok(file.taken(local, Some(&session)))
 }
 
-/// A file as it is. A secret one is held like a dangerous command, and our own state never goes.
-fn attachment(
-    local: &Local,
-    session: Option<&Session>,
-    path: &Path,
-    consent: Consent,
-) -> Result<Attachment> {
-    let written = session
-        .map(|session| session.cwd.clone())
-        .unwrap_or_default()
-        .join(expand_home(path));
-    let real = written
-        .canonicalize()
-        .context(format_args!("cannot read {}", written.display()))?;
-    if local.store.is_private(&real) || real.starts_with("/proc") {
-        return Failure::Forbidden
-            .err("that file holds the secrets of ac-tools or of a process, and is never sent");
+struct OpenFile {
+    real: PathBuf,
+    /// By its name.
+    is_secret: bool,
+    attachment: Attachment,
+}
+
+impl OpenFile {
+    /// Our own state never goes.
+    fn read(local: &Local, cwd: &Path, path: &Path) -> Result<Self> {
+        let written = cwd.join(expand_home(path));
+        let real = written
+            .canonicalize()
+            .context(format_args!("cannot read {}", written.display()))?;
+        if local.store.is_private(&real) || real.starts_with("/proc") {
+            return Failure::Forbidden
+                .err("that file holds the secrets of ac-tools or of a process, and is never sent");
+        }
+        if !fs::metadata(&real)
+            .is_ok_and(|file| file.is_file() && (1..=LARGEST).contains(&file.len()))
+        {
+            return Failure::Failed.err(format!(
+                "{} is not a file of between 1 byte and 50 MB",
+                written.display()
+            ));
+        }
+        let mut bytes = Vec::new();
+        File::open(&real)
+            .and_then(|file| file.take(LARGEST).read_to_end(&mut bytes))
+            .context(format_args!("cannot read {}", real.display()))?;
+        if holds_own_secret(&bytes) {
+            return Failure::Forbidden.err("that file holds the bot token, and is never sent");
+        }
+        let name = written
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into();
+        Ok(Self {
+            is_secret: guard::is_secret(&written) || guard::is_secret(&real),
+            real,
+            attachment: Attachment { name, bytes },
+        })
     }
-    if local.caller != Caller::Desk && (guard::is_secret(&written) || guard::is_secret(&real)) {
+
+    fn release(&self, local: &Local, session: Option<&Session>, consent: Consent) -> Result<()> {
         let reason = format!(
             "{} holds secrets, and the chat is not end-to-end encrypted.",
-            tilde(&real)
+            tilde(&self.real)
         );
         ask::release(
             local,
             session,
-            &format!("send {}", real.display()),
+            &format!("send {}", self.real.display()),
             &reason,
             consent,
-        )?;
+        )
     }
-    if !fs::metadata(&real).is_ok_and(|file| file.is_file() && (1..=LARGEST).contains(&file.len()))
-    {
-        return Failure::Failed.err(format!(
-            "{} is not a file of between 1 byte and 50 MB",
-            written.display()
-        ));
+
+    fn taken(self, local: &Local, session: Option<&Session>) -> Attachment {
+        local.log(session, format!("fetched {}", self.real.display()));
+        self.attachment
     }
-    let mut bytes = Vec::new();
-    File::open(&real)
-        .and_then(|file| file.take(LARGEST).read_to_end(&mut bytes))
-        .context(format_args!("cannot read {}", real.display()))?;
-    local.log(session, format!("fetched {}", real.display()));
-    Ok(Attachment {
-        name: written
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into(),
-        bytes,
-    })
+}
+
+/// A script's file. Nobody is there to confirm it, so the secrets in it are masked.
+fn enclosure(local: &Local, path: &Path) -> Result<Attachment> {
+    let mut file = OpenFile::read(local, Path::new(""), path)?;
+    if file.is_secret && local.caller != Caller::Desk {
+        file.release(local, None, Consent::default())?;
+        return Ok(file.taken(local, None));
+    }
+    let known = secrets::known(local, &Source::Caller);
+    let mut masked = Vec::with_capacity(file.attachment.bytes.len());
+    for chunk in file.attachment.bytes.utf8_chunks() {
+        masked.extend(mask_with(chunk.valid(), Masking::Text, &known).bytes());
+        masked.extend(chunk.invalid());
+    }
+    // Masking would break a file that is no text.
+    if masked != file.attachment.bytes && file.attachment.bytes.contains(&0) {
+        file.release(local, None, Consent::default())?;
+        return Ok(file.taken(local, None));
+    }
+    file.attachment.bytes = masked;
+    Ok(file.taken(local, None))
 }
 
 /// A file is copied, since a script may delete it straight away.
@@ -97,13 +141,13 @@ pub fn notify(local: &Local, text: &str, file: Option<&Path>) -> Result<()> {
         return Failure::Usage.err("there is nothing to send");
     }
     let copy = |path: &Path| {
-        let attachment = attachment(local, None, path, Consent::default())?;
+        let attachment = enclosure(local, path)?;
         let copy = local.store.outbox_folder()?.join(attachment.name);
         state::write_private(&copy, &attachment.bytes)?;
         fs::canonicalize(copy).context("cannot keep the file")
     };
     let news = News::Message {
-        text: text.to_owned(),
+        text: secrets::mask(local, &Source::Caller, text, Masking::Text),
         file: file.map(copy).transpose()?,
     };
     local.store.notify(&Notice::new(news, Time::now()))
@@ -125,7 +169,9 @@ pub fn enclosures(local: &Local, notice: &Notice) -> Vec<Attachment> {
         ) => {
             let made = images_made(&session, message, *started, notice.at);
             made.iter()
-                .filter_map(|path| attachment(local, Some(&session), path, Consent::default()).ok())
+                .filter_map(|path| OpenFile::read(local, &session.cwd, path).ok())
+                .filter(|file| !file.is_secret && !file.real.starts_with(&local.paths.state))
+                .map(|file| file.taken(local, Some(&session)))
                 .collect()
         }
         (
@@ -149,43 +195,10 @@ pub fn enclosures(local: &Local, notice: &Notice) -> Vec<Attachment> {
     }
 }
 
-/// The project that a session works in: one from the settings, or its repository, or its directory.
-pub fn project_root(local: &Local, session: &Session) -> PathBuf {
-    let configured = local
-        .config
-        .project_of(&session.cwd)
-        .map(|(_, project)| project.root());
-    let home = config::home();
-    let repository = || {
-        session
-            .cwd
-            .ancestors()
-            .take_while(|folder| *folder != home)
-            .find(|folder| folder.join(".git").exists())
-    };
-    configured.unwrap_or_else(|| repository().unwrap_or(&session.cwd).to_owned())
-}
-
 /// The project's working tree against the last commit, new files included and secret files left out.
 pub fn diff(local: &Local, id: &SessionId) -> Result<String> {
-    let top = project_root(local, &located(local, id)?);
-    let git = |arguments: &[&str]| {
-        let mut command = Command::new("git");
-        // A repository's own settings must not get to run programs.
-        command.args([
-            "--no-optional-locks",
-            "--literal-pathspecs",
-            "-c",
-            "core.fsmonitor=false",
-            "-c",
-            "core.quotePath=false",
-        ]);
-        child::run(
-            command.args(arguments).current_dir(&top),
-            b"",
-            Duration::from_secs(20),
-        )
-    };
+    let top = local.config.project_root(&located(local, id)?.cwd);
+    let git = |arguments: &[&str]| git::run(&top, arguments);
     git(&["rev-parse", "--git-dir"])?.checked("git")?;
     let base = if git(&["rev-parse", "--verify", "-q", "HEAD"])?.success {
         "HEAD"
@@ -255,7 +268,6 @@ fn images_made(session: &Session, message: &str, started: Time, ended: Time) -> 
         if is_image(&path)
             && is_fresh(&path)
             && !images.contains(&path)
-            && !session.inputs.handed.contains(&path)
             && images.len() < MOST_IMAGES
         {
             images.push(path);

@@ -1,10 +1,13 @@
 //! One hook event: whose it is, and what it changes.
 
 mod asking;
+mod directory;
+mod edits;
 mod identity;
 
 use serde_json::Value;
 
+use self::asking::Asked;
 use super::local::Local;
 use super::turns::{self, Material};
 use super::{anchor, requests, survey};
@@ -59,7 +62,15 @@ pub fn handle(local: &Local, agent: &dyn Agent, payload: &Value) -> Result<Value
         message,
         ..Material::default()
     };
-    let describe = |session: &mut Session| found.describe(session, agent, &report);
+    let describe = |session: &mut Session| {
+        found.describe(session, agent, &report);
+        if matches!(
+            report.event,
+            Event::Finished(_) | Event::Stopped | Event::Prompted { .. }
+        ) {
+            directory::forget(session);
+        }
+    };
     let before = Session {
         pane: session.pane,
         ..found.session.clone()
@@ -68,7 +79,13 @@ pub fn handle(local: &Local, agent: &dyn Agent, payload: &Value) -> Result<Value
     settle_requests(local, agent, &session, &report.event)?;
 
     let answer = match report.event {
-        Event::Asks(prompt, wait) => asking::ask(local, agent, payload, session, prompt, wait)?,
+        Event::Asks(mut prompt, wait) => {
+            let cwd = directory::of(local, &session, &report.directory);
+            if !report.edits.is_empty() {
+                edits::show(&mut prompt, &report.edits, cwd.as_deref());
+            }
+            asking::ask(local, agent, payload, session, Asked { prompt, wait, cwd })?
+        }
         Event::Finished(_) if may_hold && session.turn.unseen_since().is_some() => {
             asking::hold_finish(local, &session)?
         }
@@ -128,6 +145,7 @@ fn follow_up(
     is_own: bool,
 ) -> Result<()> {
     match event {
+        Event::Prepares { call, cwd } => directory::note(local, &session, call, cwd),
         Event::Prompted { .. } => anchor::note_usage(local, agent, &session, None),
         Event::Limited { resets_at, .. } => anchor::note_usage(local, agent, &session, resets_at),
         Event::Ended if is_own => local.store.end_sessions(&[&session]),

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::rights;
+use super::secret_values::Memory;
 use crate::agent::Agents;
 use crate::clock::{Cancel, Deadline};
 use crate::config::{Config, Paths};
@@ -30,6 +31,7 @@ pub struct Local {
 pub struct Watch {
     pub bells: Bells,
     pub sessions: Mutex<Option<Vec<Session>>>,
+    pub(super) secrets: Mutex<Memory>,
 }
 
 impl Local {

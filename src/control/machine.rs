@@ -9,14 +9,14 @@ use serde::de::DeserializeOwned;
 
 use super::views::{
     Account, Attachment, Due, EventKey, Extent, Inspection, NewTab, NewsEvent, Opened, Plan,
-    Preference, Query, ReceiptEvent, Run, Sending, Standing, Survey, Until, UsageWindow, View,
-    Waited, Waiting, Workspace,
+    Preference, Query, ReceiptEvent, Run, Sending, Source, Standing, Survey, Until, UsageWindow,
+    View, Waited, Waiting, Workspace,
 };
 use crate::clock::Cancel;
 use crate::config::Config;
 use crate::model::{
-    Aim, Answer, Caller, Closing, Consent, Entry, Notice, Outcome, Ran, Request, RequestId, Result,
-    Right, Sent, Session, SessionId, Stopped, Text, Ticket, Time,
+    Aim, Answer, Caller, Closing, Consent, Entry, Masking, Notice, Outcome, Ran, Request,
+    RequestId, Result, Right, Sent, Session, SessionId, Stopped, Text, Ticket, Time,
 };
 use crate::state::Topic;
 
@@ -97,6 +97,9 @@ verbs! {
     fn diff(&self, id: &SessionId) -> Result<String>;
     /// The images that a finished turn made, or the file that came with a script's message.
     fn enclosures(&self, notice: &Notice) -> Vec<Attachment>;
+
+    /// With secrets hidden, character for character. Give it whole text, before any is cut or wrapped.
+    fn mask(&self, source: &Source, text: &str, masking: &Masking) -> String;
 
     fn accounts(&self) -> Vec<Account>;
     fn usage_window(&self) -> UsageWindow;

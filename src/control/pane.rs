@@ -98,7 +98,8 @@ impl Seat for LockedPane<'_> {
     }
 
     fn is_unattended(&mut self) -> bool {
-        desk::is_unattended(self.local, &self.session)
+        let session = self.local.store.session(&self.session.id);
+        desk::may_go_on(self.local, session.as_ref().unwrap_or(&self.session))
     }
 
     fn clients_may_approve(&self) -> bool {

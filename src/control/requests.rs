@@ -1,6 +1,7 @@
 //! What waits for the owner: listing it, closing it, and proving who answered it.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::local::Local;
@@ -20,7 +21,7 @@ const KEYS_ACT_WITHIN: Duration = Duration::from_secs(3);
 /// A refusal at the desk ends the turn or the batch well within this time.
 const STILL_RUNNING: Duration = Duration::from_secs(1);
 
-/// A request that is yet to be recorded, with the guard's word on its command.
+/// A request that is yet to be recorded.
 pub fn draft(session: Option<&Session>, prompt: Prompt, route: Route) -> Result<Request> {
     let id = RequestId::random()?;
     let cwd = session.map_or_else(
@@ -32,10 +33,9 @@ pub fn draft(session: Option<&Session>, prompt: Prompt, route: Route) -> Result<
         group: id.clone(),
         id,
         session: session.map(|session| session.id.clone()),
-        danger: prompt
-            .command()
-            .and_then(|command| act::danger(command, &cwd)),
+        danger: None,
         cwd,
+        is_cwd_unknown: false,
         created: now,
         route,
         routed: now,
@@ -44,6 +44,17 @@ pub fn draft(session: Option<&Session>, prompt: Prompt, route: Route) -> Result<
         long: false,
         preapproved: false,
     })
+}
+
+/// With the directory in which it would act, and the guard's word on its command there.
+pub fn placed(mut request: Request, cwd: Option<PathBuf>) -> Request {
+    request.is_cwd_unknown = cwd.is_none();
+    request.cwd = cwd.unwrap_or(request.cwd);
+    request.danger = request
+        .prompt
+        .command()
+        .and_then(|command| act::danger(command, &request.cwd, request.is_cwd_unknown));
+    request
 }
 
 /// Every request, after closing those whose process or session has gone.

@@ -11,8 +11,8 @@ use super::{look, observe, queue, send, survey, target};
 use crate::config::expand_home;
 use crate::guard;
 use crate::model::{
-    Aim, Delivery, Error, Expect, Failure, Host, Input, Left, Pane, Queue, Refusal, Result, Resume,
-    Right, Sent, Server, Session, SessionId, State, Text, Time, Why, remember, text,
+    Aim, Delivery, Digest, Error, Expect, Failure, Host, Input, Left, Pane, Queue, Refusal, Result,
+    Resume, Right, Sent, Server, Session, SessionId, State, Text, Time, Why, remember, text,
 };
 use crate::state::Topic;
 use crate::terminal::{self, Depth, Opening, Placement, Program};
@@ -266,10 +266,11 @@ pub fn prefer(local: &Local, id: &SessionId, preference: &Preference) -> Result<
     let is_owner = local.caller.is_owner();
     local
         .store
-        .update_session(&session.id, |session| apply(session, preference, is_owner))?;
+        .update_session(&session.id, |session| apply(local, session, preference))?;
     let action = match preference {
         Preference::Release => "released it",
         Preference::AllowClients => "allowed clients",
+        Preference::KeepGoing(_) => "let it keep going",
         Preference::Resume(true) => "turned its resume on",
         Preference::Resume(false) => "cancelled its resume",
         _ => "",
@@ -284,7 +285,8 @@ pub fn prefer(local: &Local, id: &SessionId, preference: &Preference) -> Result<
     Ok(())
 }
 
-fn apply(session: &mut Session, preference: &Preference, is_owner: bool) {
+fn apply(local: &Local, session: &mut Session, preference: &Preference) {
+    let is_owner = local.caller.is_owner();
     match preference {
         Preference::Name(name) => {
             session.title = Some(text::brief(name, 60)).filter(|name| !name.is_empty())
@@ -302,6 +304,16 @@ fn apply(session: &mut Session, preference: &Preference, is_owner: bool) {
                 Resume::Cancelled
             };
             session.turn.step(&Input::Resume(resume), Time::now());
+        }
+        Preference::KeepGoing(turn) => {
+            let words = Digest::of_words(&local.config.answers.continuation);
+            session.turn.step(
+                &Input::KeepGoing {
+                    after: *turn,
+                    words,
+                },
+                Time::now(),
+            );
         }
         Preference::Handed(files) => remember(
             &mut session.inputs.handed,

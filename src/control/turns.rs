@@ -108,16 +108,23 @@ fn answer_to_continue(
         return None;
     };
     let turn = &session.turn;
-    let may = local.config.answers.auto_continue
-        && turn.continues() < MOST_CONTINUES
+    let is_set = local.config.answers.auto_continue && turn.continues() < MOST_CONTINUES;
+    let may = (is_set || turn.may_keep_going())
         && turn.is_at_rest()
         && session.inputs.stopped != Some(turn.id())
         && turn.conversation() == conversation.as_ref()
         && session.pane.is_some()
-        && local.store.is_away()
         && local.store.has_poller();
-    let asks = may && automatic::only_asks_to_continue(&message_of(local, answer, material)?);
-    (asks && desk::is_unattended(local, session)).then(|| answer.clone())
+    if !may {
+        return None;
+    }
+    let message = message_of(local, answer, material)?;
+    let asks = if turn.may_keep_going() {
+        automatic::asks_nothing_new(&message)
+    } else {
+        automatic::only_asks_to_continue(&message)
+    };
+    (asks && desk::may_go_on(local, session)).then(|| answer.clone())
 }
 
 fn queue_continuation(local: &Local, session: &Session) -> Result<()> {
@@ -161,6 +168,8 @@ fn notice_of(
                 message: message_of(local, answer, material)?,
                 goes_on: *goes_on || is_continued,
                 started: *started,
+                turn: (session.turn.conversation() == conversation.as_ref())
+                    .then(|| session.turn.id()),
             };
             Notice {
                 reply: Expect::conversation(conversation.as_ref()),

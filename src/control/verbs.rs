@@ -9,16 +9,16 @@ use super::local::Local;
 use super::machine::Machine;
 use super::views::{
     Account, Attachment, Due, Event, EventKey, Extent, Inspection, NewTab, NewsEvent, Opened, Plan,
-    Preference, Query, ReceiptEvent, Run, Sending, Standing, Survey, Until, UsageWindow, View,
-    Waited, Waiting, Workspace,
+    Preference, Query, ReceiptEvent, Run, Sending, Source, Standing, Survey, Until, UsageWindow,
+    View, Waited, Waiting, Workspace,
 };
 use super::{
-    anchor, answer, ask, callers, files, limits, look, observe, queue, requests, send, survey, tab,
-    target, wait,
+    anchor, answer, ask, callers, files, limits, look, observe, queue, requests, secrets, send,
+    survey, tab, target, wait,
 };
 use crate::config::{self, Config};
 use crate::model::{
-    Aim, Answer, Closing, Consent, Entry, Expect, Failure, Notice, Outcome, Ran, Request,
+    Aim, Answer, Closing, Consent, Entry, Expect, Failure, Masking, Notice, Outcome, Ran, Request,
     RequestId, Result, Right, Sent, Session, SessionId, Stopped, Text, Ticket, Time,
 };
 use crate::state::{LockName, Table, Topic};
@@ -231,7 +231,7 @@ impl Machine for Local {
     }
 
     fn project_root(&self, session: &Session) -> PathBuf {
-        files::project_root(self, session)
+        self.config.project_root(&session.cwd)
     }
 
     fn open(&self, tab: &NewTab) -> Result<Opened> {
@@ -260,6 +260,10 @@ impl Machine for Local {
 
     fn enclosures(&self, notice: &Notice) -> Vec<Attachment> {
         files::enclosures(self, notice)
+    }
+
+    fn mask(&self, source: &Source, text: &str, masking: &Masking) -> String {
+        secrets::mask(self, source, text, *masking)
     }
 
     fn accounts(&self) -> Vec<Account> {

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::RequestId;
+use crate::model::TurnId;
 use crate::model::{
     Digest, Error, Expect, Health, Keys, Notice, Receipt, Request, Screen, Sent, Session,
     SessionId, Text, Time,
@@ -146,6 +148,8 @@ pub enum Preference {
     AllowClients,
     /// Whether to type the continuation after a usage limit.
     Resume(bool),
+    /// The continuation that follows this turn may be repeated a few times.
+    KeepGoing(TurnId),
     /// Files from the chat, which it may read without a card.
     Handed(Vec<PathBuf>),
 }
@@ -214,4 +218,15 @@ pub type ReceiptEvent = Event<Receipt>;
 pub enum EventKey {
     News(String),
     Receipt(String),
+}
+
+/// Whose secrets a text can hold.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Source {
+    Session(SessionId),
+    /// The script that waits for this request.
+    Request(RequestId),
+    /// The process that is running this verb.
+    Caller,
+    Nobody,
 }

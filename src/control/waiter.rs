@@ -87,6 +87,7 @@ fn join_twin(request: &mut Request, others: &[Request]) -> bool {
         let waits = matches!(&other.route, Route::Waiter(process) if !Processes::default().has_ended(process));
         other.session == request.session
             && other.prompt == request.prompt
+            && other.cwd == request.cwd
             && other.prompt.call.is_some()
             && waits
     };

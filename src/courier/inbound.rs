@@ -14,10 +14,11 @@ use crate::chat::{self, Action, Chat, Input, Lane, Post};
 use crate::config;
 use crate::daemon::spawn_loop;
 use crate::model::{ChatId, Result, Time, UserId, span};
-use crate::telegram::{Message, Tap, Update};
+use crate::telegram::{Message, Reader, Tap, Update};
 
 /// An instruction older than this is confirmed first.
 const FRESH: Duration = Duration::from_secs(120);
+const EDITED: &str = "An edit changes nothing. Send it as a new message.";
 
 pub struct Inbound {
     intake: Intake,
@@ -58,6 +59,11 @@ impl Inbound {
             let id = update.update_id;
             if let Some(message) = update.message {
                 let _ = self.messages.send((id, message));
+            } else if let Some(edited) = update.edited_message {
+                self.intake
+                    .handle(vec![id], Lane::Free, move |outbox, taken| {
+                        decline(outbox, taken, &edited, EDITED)
+                    });
             } else if let Some(tap) = update.callback_query {
                 let action = claim(&self.intake.outbox, id, &tap);
                 let lane = action.as_ref().map_or(Lane::Free, Action::lane);
@@ -109,7 +115,18 @@ fn is_owners(settings: &config::Telegram, update: &Update) -> bool {
             && is_owner(user)
             && (chat.0 == user.0 || (chat.0 < 0 && chats.contains(&chat)))
     };
-    match (&update.message, &update.callback_query) {
+    // Telegram also reports an edit when only a preview or a reaction has changed.
+    let is_edit = |message: &&Message| {
+        !message.text.is_empty()
+            && message
+                .edit_date
+                .is_some_and(|at| Time::from_seconds(at).elapsed() < FRESH)
+    };
+    let message = update
+        .message
+        .as_ref()
+        .or(update.edited_message.as_ref().filter(is_edit));
+    match (message, &update.callback_query) {
         (Some(message), _) if message.migrate_to_chat_id.is_some() => {
             chats.contains(&message.chat.id)
         }
@@ -117,7 +134,7 @@ fn is_owners(settings: &config::Telegram, update: &Update) -> bool {
             message
                 .sender()
                 .is_some_and(|user| is_allowed(message.chat.id, user))
-                && (!message.text.is_empty() || message.file().is_some())
+                && !message.is_service()
         }
         (_, Some(tap)) => tap
             .message
@@ -127,10 +144,24 @@ fn is_owners(settings: &config::Telegram, update: &Update) -> bool {
     }
 }
 
+fn decline(outbox: &Outbox, taken: &Taken, message: &Message, why: &str) {
+    if let Some(user) = message.sender() {
+        Phone::new(outbox, Origin::of(message, user), taken, None)
+            .converse(|chat| chat.surface.post(Post::new(why)));
+    }
+}
+
 fn spoke(outbox: &Outbox, taken: &Taken, pieces: &[Message]) {
     let Some(first) = pieces.first() else { return };
     if let Some(moved) = first.migrate_to_chat_id {
         return outbox.follow_move(first.chat.id, moved);
+    }
+    if first.text.is_empty() && first.file().is_none() {
+        let why = format!(
+            "A {} cannot be passed on, so it went nowhere. Send words or a file.",
+            first.kind()
+        );
+        return decline(outbox, taken, first, &why);
     }
     let (Some(user), Some(input)) = (first.sender(), read(outbox, first, pieces)) else {
         return;
@@ -152,7 +183,13 @@ fn spoke(outbox: &Outbox, taken: &Taken, pieces: &[Message]) {
 
 /// `None` if it is for another bot.
 fn read(outbox: &Outbox, first: &Message, pieces: &[Message]) -> Option<Input> {
-    let ours = |text: fn(&Message) -> String| addressed(joined(pieces, text), &outbox.me.username);
+    let ours = |reader: Reader| {
+        addressed(
+            joined(pieces, |piece| piece.typed(reader)),
+            &outbox.me.username,
+        )
+    };
+    let as_typed = ours(Reader::Shell)?;
     let about = first
         .replies_to()
         .and_then(|target| outbox.route(first.chat.id, target));
@@ -161,8 +198,10 @@ fn read(outbox: &Outbox, first: &Message, pieces: &[Message]) -> Option<Input> {
         .topic()
         .filter(|_| first.replies_to().is_none() || about.is_some());
     Some(Input {
-        text: ours(Message::with_links)?,
-        as_typed: ours(Message::as_typed)?,
+        text: ours(Reader::Agent)?,
+        with_backticks: ours(Reader::ShellWithBackticks).filter(|line| *line != as_typed),
+        as_typed,
+        quote: first.quote().map(str::to_owned),
         about: about.unwrap_or_default(),
         project: topic.and_then(|topic| outbox.project_of(first.chat.id, topic)),
         files: Vec::new(),
@@ -184,6 +223,12 @@ fn receive(outbox: &Outbox, chat: &Chat, mut input: Input, pieces: &[Message]) {
             )
         })
     };
+    if pieces.iter().any(|piece| piece.has_inline_media) {
+        doubt = Some(
+            "The pictures or files inside this message cannot be passed on. Send its words alone?"
+                .into(),
+        );
+    }
     if pieces.iter().any(|piece| piece.file().is_some()) {
         let session = input
             .about
@@ -192,7 +237,12 @@ fn receive(outbox: &Outbox, chat: &Chat, mut input: Input, pieces: &[Message]) {
             .filter(|_| !chat::is_command(&input.text));
         chat.surface.take_turn(Lane::Text(session));
         match files::receive(outbox, pieces) {
-            Ok(Received::Files(paths)) => input.files = paths,
+            Ok(Received::Files(paths)) => {
+                input.files = paths;
+                if pieces.iter().any(|piece| piece.voice.is_some()) {
+                    doubt = Some("A voice note becomes words only with telegram.transcribe_command, which is not set. Send the sound file's path instead?".into());
+                }
+            }
             Ok(Received::Speech(words)) => {
                 for caption in [&mut input.text, &mut input.as_typed] {
                     *caption = format!("{caption} {words}").trim_start().to_owned();

@@ -10,6 +10,7 @@ mod notices;
 mod order;
 mod outbox;
 mod overviews;
+mod parts;
 mod phone;
 mod pieces;
 mod requests;

@@ -1,4 +1,4 @@
-//! Posts as Bot API calls. Everything that goes to Telegram passes here, and is masked here.
+//! Posts as Bot API calls.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,18 +10,15 @@ use serde_json::{Value, json};
 
 use super::base::Base;
 use super::gate::{Gate, Priority};
+use super::parts::{Part, parts};
 use crate::chat::{About, Action, Button, Post, Tone, Upload};
 use crate::clock::Deadline;
 use crate::control::Attachment;
 use crate::daemon::locked;
-use crate::model::{
-    ChatId, MessageId, RequestId, Rich, TopicId, holds_own_secret, mask, random_hex,
-};
+use crate::model::{ChatId, MessageId, RequestId, TopicId, random_hex};
 use crate::telegram::{self, ApiError, Bot, Me, Method, Trouble};
 
-const TEXT_UNITS: usize = 4096;
 const CAPTION_UNITS: usize = 1024;
-const SPANS: usize = 90;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Address {
@@ -45,6 +42,22 @@ pub enum Failed {
     Refused(ApiError),
 }
 
+impl std::fmt::Display for Failed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Later(_) => f.write_str("Telegram could not be reached"),
+            Self::Refused(error) => error.fmt(f),
+        }
+    }
+}
+
+pub struct Raised {
+    pub group: RequestId,
+    pub chat: ChatId,
+    pub message: MessageId,
+    pub is_partial: bool,
+}
+
 pub struct Outbox {
     pub base: Arc<Base>,
     pub bot: Bot,
@@ -55,51 +68,7 @@ pub struct Outbox {
     /// Messages on their way, whose routes are not stored yet.
     sending: AtomicUsize,
     /// Cards that `/next` has sent again, and that take over from the earlier copies.
-    pub raised: Mutex<Vec<(RequestId, ChatId, MessageId)>>,
-}
-
-/// The messages that a post takes: its text in pieces, and its file. The buttons go on the last of the text.
-pub fn parts(post: &Post) -> Vec<Post> {
-    if let Some(Upload::Document(file) | Upload::Picture(file)) = &post.upload
-        && holds_own_secret(&file.bytes)
-    {
-        let body = post
-            .body
-            .clone()
-            .line("That file holds the bot token, and is never sent.");
-        return parts(&Post {
-            body,
-            upload: None,
-            ..post.clone()
-        });
-    }
-    let body = post.body.masked();
-    let is_caption = post.upload.is_some() && body.units() <= 200;
-    if is_caption {
-        return vec![Post {
-            body,
-            ..post.clone()
-        }];
-    }
-    let part = |body: Rich| Post {
-        body,
-        about: post.about.clone(),
-        ..Post::default()
-    };
-    let mut parts: Vec<Post> = body
-        .split(TEXT_UNITS, SPANS)
-        .into_iter()
-        .filter(|piece| !piece.text().trim().is_empty())
-        .map(part)
-        .collect();
-    if let Some(last) = parts.last_mut() {
-        (last.buttons, last.sound) = (post.buttons.clone(), post.sound);
-    }
-    parts.extend(post.upload.clone().map(|upload| Post {
-        upload: Some(upload),
-        ..part(Rich::default())
-    }));
-    parts
+    pub raised: Mutex<Vec<Raised>>,
 }
 
 impl Outbox {
@@ -144,14 +113,16 @@ impl Outbox {
         priority: Priority,
         patience: Duration,
     ) -> Result<Option<MessageId>, Failed> {
-        parts(post).iter().try_fold(None, |with_buttons, part| {
-            let sent = self.persist(patience, || self.send(&mut address, part, priority))?;
-            Ok(if part.buttons.is_empty() {
-                with_buttons
-            } else {
-                Some(sent)
+        parts(&*self.base.machine(), post)
+            .iter()
+            .try_fold(None, |with_buttons, part| {
+                let sent = self.persist(patience, || self.send(&mut address, part, priority))?;
+                Ok(if part.buttons.is_empty() {
+                    with_buttons
+                } else {
+                    Some(sent)
+                })
             })
-        })
     }
 
     pub fn persist<T>(
@@ -174,7 +145,7 @@ impl Outbox {
     pub fn send(
         &self,
         address: &mut Address,
-        part: &Post,
+        part: &Part,
         priority: Priority,
     ) -> Result<MessageId, Failed> {
         self.sending.fetch_add(1, Ordering::SeqCst);
@@ -196,7 +167,7 @@ impl Outbox {
         }
     }
 
-    fn post(&self, address: Address, part: &Post) -> telegram::Result<Value> {
+    fn post(&self, address: Address, part: &Part) -> telegram::Result<Value> {
         let mut fields = self.fields(address.chat, part)?;
         fields["message_thread_id"] = json!(address.topic);
         fields["disable_notification"] = json!(!part.sound);
@@ -206,6 +177,13 @@ impl Outbox {
         };
         match &part.upload {
             None => self.call_with_text(Method::SendMessage, fields),
+            Some(Upload::Text { name, text }) => self.bot.upload(
+                Method::SendDocument,
+                &fields,
+                "document",
+                name,
+                text.as_bytes(),
+            ),
             Some(Upload::Document(file)) => upload(Method::SendDocument, "document", file),
             Some(Upload::Picture(file)) => match upload(Method::SendPhoto, "photo", file) {
                 // What Telegram will not take as a photo, it takes as a file.
@@ -221,7 +199,7 @@ impl Outbox {
         &self,
         chat: ChatId,
         message: MessageId,
-        part: &Post,
+        part: &Part,
         priority: Priority,
     ) -> Result<(), Failed> {
         let edited = self.paced(chat, priority, || {
@@ -261,7 +239,7 @@ impl Outbox {
         delete().or_else(|_| delete()).is_ok()
     }
 
-    pub fn remember(&self, chat: ChatId, message: MessageId, part: &Post) {
+    pub fn remember(&self, chat: ChatId, message: MessageId, part: &Part) {
         if part.about != About::default() {
             self.base.report(
                 self.base
@@ -305,7 +283,7 @@ impl Outbox {
         }
     }
 
-    fn fields(&self, chat: ChatId, part: &Post) -> telegram::Result<Value> {
+    fn fields(&self, chat: ChatId, part: &Part) -> telegram::Result<Value> {
         let mut fields = if part.upload.is_some() {
             let caption = part.body.start(CAPTION_UNITS);
             json!({"caption": caption.text(), "caption_entities": telegram::entities(&caption)})
@@ -327,7 +305,7 @@ impl Outbox {
             let label = if button.label.is_empty() {
                 "…".into()
             } else {
-                mask(&button.label)
+                button.label.clone()
             };
             let mut encoded =
                 json!({"text": label, "callback_data": format!("{key}:{}", actions.len())});

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::gate::Priority;
 use super::ledger::Ledger;
 use super::order::Place;
-use super::outbox::{Address, Failed, Outbox, parts};
+use super::outbox::{Address, Failed, Outbox, Raised};
+use super::parts::{Part, parts};
 use crate::chat::{Chat, Lane, Post, Sender, Surface};
 use crate::daemon::locked;
 use crate::model::{Caller, ChatId, MessageId, Result, TopicId, UserId, mask, text};
@@ -123,7 +124,12 @@ impl<'a> Phone<'a> {
                 .complain(format_args!("chat {chat} refused a reply: {error}"));
         }
         if let (Ok(Some(card)), Some(request)) = (&delivered, &post.about.request) {
-            locked(&self.outbox.raised).push((request.clone(), chat, *card));
+            locked(&self.outbox.raised).push(Raised {
+                group: request.clone(),
+                chat,
+                message: *card,
+                is_partial: post.about.is_partial,
+            });
             self.outbox.base.files.note_progress();
         }
         delivered.is_ok()
@@ -138,12 +144,12 @@ impl Surface for Phone<'_> {
     fn replace(&self, post: Post) {
         self.acknowledge("");
         let Origin { chat, message, .. } = self.origin;
-        let edit = |part: &Post| {
+        let edit = |part: &Part| {
             self.outbox.persist(REPLY_WITHIN, || {
                 self.outbox.edit(chat, message, part, Priority::Reply)
             })
         };
-        match &parts(&post)[..] {
+        match &parts(&*self.outbox.base.machine(), &post)[..] {
             [part] if edit(part).is_ok() => self.outbox.remember(chat, message, part),
             _ => self.post(post),
         }
@@ -164,6 +170,10 @@ impl Surface for Phone<'_> {
         } else {
             "🔑 A passphrase is only taken in private. Open a chat with the bot, press Start, and try again."
         }));
+    }
+
+    fn keeps_cards(&self) -> bool {
+        true
     }
 
     fn is_private(&self) -> bool {

@@ -5,9 +5,10 @@ use std::thread::{Scope, ScopedJoinHandle};
 use std::time::Duration;
 
 use super::gate::Priority;
-use super::outbox::Outbox;
+use super::outbox::{Outbox, Raised};
 use super::standing::{Drawn, Keeper, Placed, Standing};
-use crate::chat::{Post, cards};
+use crate::chat::Post;
+use crate::chat::cards::{self, Whole};
 use crate::control::{Due, Machine, Topic, Waiting};
 use crate::daemon::locked;
 use crate::model::{Ask, ChatId, Closing, Digest, Outcome, RequestId, Time};
@@ -15,11 +16,12 @@ use crate::model::{Ask, ChatId, Closing, Digest, Outcome, RequestId, Time};
 /// How long an answer that was only "sent" is watched for proof.
 const PROOF_WITHIN: Duration = Duration::from_secs(600);
 const UPLOAD_WITHIN: Duration = Duration::from_secs(3600);
+const BETWEEN_CHECKS: Duration = Duration::from_millis(100);
 
 /// The files of long requests go on threads of their own, so that no card waits for one.
 struct Uploads<'scope, 'env> {
     scope: &'scope Scope<'scope, 'env>,
-    under_way: HashMap<(RequestId, ChatId), ScopedJoinHandle<'scope, ()>>,
+    under_way: HashMap<(RequestId, ChatId), ScopedJoinHandle<'scope, Result<(), String>>>,
 }
 
 pub fn keep_cards(outbox: &Outbox) {
@@ -89,10 +91,13 @@ impl<'env> Keeper<'env> {
         };
         let post = Post {
             sound,
-            ..cards::open(machine, &self.outbox.base.files, waiting, false)
+            ..cards::open(machine, &self.outbox.base.files, waiting, &Whole::OnItsWay)
         };
+        // The card is drawn again once its request has gone, when its secrets may no longer be known.
+        let mut kept = waiting.request.clone();
+        kept.prompt.text = post.mask(machine, &kept.prompt.text);
         for chat in missing {
-            self.place(key, *chat, &post, Priority::Card, Some(&waiting.request));
+            self.place(key, *chat, &post, Priority::Card, Some(&kept));
         }
     }
 
@@ -110,38 +115,36 @@ impl<'env> Keeper<'env> {
             .get(&id.0)
             .map(|standing| standing.copies.clone())
             .unwrap_or_default();
-        for (chat, copy) in copies.into_iter().filter(|(_, copy)| !copy.has_file) {
-            let upload = uploads
-                .under_way
-                .entry((id.clone(), chat))
-                .or_insert_with(|| {
-                    let Post { upload, about, .. } =
-                        cards::open(machine, &outbox.base.files, waiting, true);
-                    let file = Post {
-                        upload,
-                        about,
-                        ..Post::default()
-                    };
-                    uploads.scope.spawn(move || {
-                        let _ = outbox.deliver(
-                            outbox.address(chat, &file),
-                            &file,
-                            Priority::Reply,
-                            UPLOAD_WITHIN,
-                        );
-                    })
-                });
-            if upload.is_finished() {
-                uploads.under_way.remove(&(id.clone(), chat));
-                self.save(&id.0, |standing| {
-                    standing.copies.insert(
-                        chat,
-                        Placed {
-                            has_file: true,
-                            ..copy
-                        },
+        for (chat, copy) in copies {
+            if whole_of(&copy) != Whole::OnItsWay {
+                continue;
+            }
+            let key = (id.clone(), chat);
+            let upload = uploads.under_way.entry(key.clone()).or_insert_with(|| {
+                let file = cards::file(machine, waiting);
+                uploads.scope.spawn(move || {
+                    let sent = outbox.deliver(
+                        outbox.address(chat, &file),
+                        &file,
+                        Priority::Reply,
+                        UPLOAD_WITHIN,
                     );
-                });
+                    sent.map(drop).map_err(|failed| failed.to_string())
+                })
+            });
+            self.again_in(BETWEEN_CHECKS);
+            if upload.is_finished()
+                && let Some(upload) = uploads.under_way.remove(&key)
+            {
+                let sent = upload
+                    .join()
+                    .unwrap_or_else(|_| Err("it could not be made".into()));
+                let placed = Placed {
+                    has_file: sent.is_ok(),
+                    file_problem: sent.err(),
+                    ..copy
+                };
+                self.save(&id.0, |standing| _ = standing.copies.insert(chat, placed));
             }
         }
     }
@@ -149,20 +152,27 @@ impl<'env> Keeper<'env> {
     /// A chat has one live copy of a card, so the earlier one goes.
     fn adopt_raised(&mut self, open: &[Waiting]) {
         let raised = std::mem::take(&mut *locked(&self.outbox.raised));
-        for (group, chat, message) in raised {
+        for Raised {
+            group,
+            chat,
+            message,
+            is_partial,
+        } in raised
+        {
             let earlier = self.copy(&group.0, chat);
             let request = open
                 .iter()
                 .map(|waiting| &waiting.request)
                 .find(|request| request.group == group);
             self.save(&group.0, |standing| {
-                standing.request = request.cloned().or(standing.request.take());
+                standing.request = standing.request.take().or(request.cloned());
                 standing.copies.insert(
                     chat,
                     Placed {
                         message,
                         shown: Digest::of(&[]),
-                        has_file: true,
+                        has_file: !is_partial,
+                        file_problem: None,
                     },
                 );
             });
@@ -180,8 +190,9 @@ impl<'env> Keeper<'env> {
         if !self.all.contains_key(key) {
             return false;
         }
-        let card = cards::open(machine, &self.outbox.base.files, waiting, false);
-        self.redraw(key, &card, Priority::Reply) == Drawn::Changed
+        let files = &self.outbox.base.files;
+        let card = |copy: &Placed| cards::open(machine, files, waiting, &whole_of(copy));
+        self.redraw_each(key, card, Priority::Reply) == Drawn::Changed
     }
 
     /// Shows a card's outcome. Says whether it made a call.
@@ -220,5 +231,13 @@ impl<'env> Keeper<'env> {
             self.save(key, |standing| standing.closed = Some(Time::now()));
         }
         drawn == Drawn::Changed
+    }
+}
+
+fn whole_of(copy: &Placed) -> Whole {
+    match &copy.file_problem {
+        Some(problem) => Whole::Refused(problem.clone()),
+        None if copy.has_file => Whole::Arrived,
+        None => Whole::OnItsWay,
     }
 }

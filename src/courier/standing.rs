@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 
 use super::gate::Priority;
-use super::outbox::{Address, Failed, Outbox, parts};
+use super::outbox::{Address, Failed, Outbox};
+use super::parts::only_part;
 use crate::chat::Post;
 use crate::control::{Machine, Topic};
 use crate::model::{ChatId, Digest, MessageId, Request, Time};
@@ -29,7 +30,11 @@ pub struct Standing {
 pub struct Placed {
     pub message: MessageId,
     pub shown: Digest,
+    /// The file with the whole of a long request has arrived.
     pub has_file: bool,
+    /// Why it never will.
+    #[serde(default)]
+    pub file_problem: Option<String>,
 }
 
 pub struct Keeper<'a> {
@@ -104,7 +109,8 @@ impl<'a> Keeper<'a> {
         if self.refused.contains_key(&(key.to_owned(), chat)) {
             return None;
         }
-        let (part, mut address) = (one_part(post), self.outbox.address(chat, post));
+        let part = only_part(&*self.outbox.base.machine(), post);
+        let mut address = self.outbox.address(chat, post);
         loop {
             match self.outbox.send(&mut address, &part, priority) {
                 Ok(message) => {
@@ -116,7 +122,8 @@ impl<'a> Keeper<'a> {
                             Placed {
                                 message,
                                 shown: digest(post),
-                                has_file: !post.is_cut,
+                                has_file: !post.about.is_partial,
+                                file_problem: None,
                             },
                         );
                     });
@@ -137,17 +144,30 @@ impl<'a> Keeper<'a> {
     }
 
     pub fn redraw(&mut self, key: &str, post: &Post, priority: Priority) -> Drawn {
-        let (shown, mut drawn) = (digest(post), Drawn::Same);
+        self.redraw_each(key, |_| post.clone(), priority)
+    }
+
+    pub fn redraw_each(
+        &mut self,
+        key: &str,
+        post_for: impl Fn(&Placed) -> Post,
+        priority: Priority,
+    ) -> Drawn {
+        let mut drawn = Drawn::Same;
         let copies = self
             .all
             .get(key)
             .map(|standing| standing.copies.clone())
             .unwrap_or_default();
-        for (chat, copy) in copies.into_iter().filter(|(_, copy)| copy.shown != shown) {
-            match self
-                .outbox
-                .edit(chat, copy.message, &one_part(post), priority)
-            {
+        for (chat, copy) in copies {
+            let post = post_for(&copy);
+            let shown = digest(&post);
+            if copy.shown == shown {
+                continue;
+            }
+            let part = only_part(&*self.outbox.base.machine(), &post);
+            self.outbox.remember(chat, copy.message, &part);
+            match self.outbox.edit(chat, copy.message, &part, priority) {
                 Err(Failed::Later(wait)) => {
                     self.again_in(wait);
                     drawn = Drawn::Pending;
@@ -158,13 +178,7 @@ impl<'a> Keeper<'a> {
                 }
                 _ => {
                     self.save(key, |standing| {
-                        _ = standing.copies.insert(
-                            chat,
-                            Placed {
-                                shown: shown.clone(),
-                                ..copy
-                            },
-                        )
+                        _ = standing.copies.insert(chat, Placed { shown, ..copy })
                     });
                     drawn = drawn.max(Drawn::Changed);
                 }
@@ -183,19 +197,4 @@ pub enum Drawn {
 
 fn digest(post: &Post) -> Digest {
     Digest::of(&[post.body.text(), &format!("{:?}", post.buttons)])
-}
-
-/// These posts are made to fit one message. Formats are given up before words are.
-fn one_part(post: &Post) -> Post {
-    let body = if post.body.spans().len() > 90 {
-        post.body.text().into()
-    } else {
-        post.body.clone()
-    };
-    parts(&Post {
-        body: body.start(4096),
-        ..post.clone()
-    })
-    .pop()
-    .unwrap_or_default()
 }

@@ -10,7 +10,7 @@ use super::outbox::{Address, Outbox};
 use crate::chat::Post;
 use crate::config::Config;
 use crate::daemon::locked;
-use crate::model::{Caller, ChatId, SessionId, TopicId, text};
+use crate::model::{Caller, ChatId, SessionId, TopicId, mask, text};
 use crate::state::Slot;
 use crate::telegram::{self, ApiError, Method, Trouble};
 
@@ -123,9 +123,11 @@ fn topic_name(settings: &Config, project: &Path) -> String {
         .file_name()
         .map_or("/".into(), |name| name.to_string_lossy());
     text::brief(
-        settings
-            .project_of(project)
-            .map_or(&folder, |(name, _)| name),
+        &mask(
+            settings
+                .project_of(project)
+                .map_or(&folder, |(name, _)| name),
+        ),
         100,
     )
 }

@@ -9,6 +9,8 @@ use super::threads::locked;
 use crate::agent;
 use crate::control::Local;
 use crate::control::observe::{self, Scene};
+use crate::control::{Source, secrets};
+use crate::model::Masking;
 use crate::model::{Digest, Input, Result, State, Time};
 use crate::terminal::child;
 
@@ -72,7 +74,8 @@ impl Classifier {
         self.asked = Some(Instant::now());
         let verdicts = self.verdicts.clone();
         let screen = screen.clone();
-        let lines = scene.screen.tail(30);
+        let source = Source::Session(scene.session.id.clone());
+        let lines = secrets::mask(local, &source, &scene.screen.tail(30), Masking::Text);
         daemon.start_job(Job::Classify, move |local| {
             let verdict = ask(local, &lines);
             let mut verdicts = locked(&verdicts);

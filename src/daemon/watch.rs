@@ -9,7 +9,7 @@ use super::jobs::Daemon;
 use super::threads::locked;
 use crate::agent;
 use crate::control::observe::{self, Scene};
-use crate::control::{Local, Machine, Topic};
+use crate::control::{Local, Machine, Topic, secrets};
 use crate::model::{Digest, Failure, Input, Result, Route, Session, SessionId, State, Time};
 use crate::terminal::{self, Processes, Tty};
 
@@ -214,6 +214,7 @@ impl Watcher {
         let listed: HashSet<&SessionId> = self.sessions.iter().map(|session| &session.id).collect();
         self.seen.retain(|id, _| listed.contains(id));
         observe::notice_desk_readers(local, &self.sessions);
+        secrets::remember(local, &self.sessions);
     }
 
     fn observe(&mut self, local: &Local, is_due: impl Fn(&Session, &Seen) -> bool) {

@@ -70,10 +70,14 @@ impl<'a> Args<'a> {
     }
 
     pub fn value(&self, names: &str) -> Option<&'a str> {
+        self.values(names).next()
+    }
+
+    pub fn values(&self, names: &str) -> impl Iterator<Item = &'a str> {
         self.flags
             .iter()
-            .filter(|flag| flag.is_one_of(names))
-            .find_map(|flag| flag.value)
+            .filter(move |flag| flag.is_one_of(names))
+            .filter_map(|flag| flag.value)
     }
 
     pub fn has_operand(&self, list: &str) -> bool {

@@ -4,6 +4,7 @@ use std::mem::replace;
 
 use super::args::Args;
 use super::markers::unknown;
+use super::paths::normalize;
 use super::walker::Walker;
 use crate::model::Grade;
 
@@ -50,6 +51,13 @@ impl Walker<'_> {
             "unset" => operands()
                 .iter()
                 .for_each(|name| self.scope.set(name, vec![String::new()])),
+            "set"
+                if args.iter().any(|word| {
+                    word == "nounset" || (word.starts_with('-') && word.contains('u'))
+                }) =>
+            {
+                self.scope.is_strict = true
+            }
             "set" => match args {
                 [dashes, arguments @ ..] if dashes == "--" => self.scope.set_arguments(arguments),
                 // How fish assigns.
@@ -77,7 +85,7 @@ impl Walker<'_> {
     }
 
     pub fn change_directory(&mut self, directory: &str) {
-        let new = self.site().resolve(directory);
+        let new = normalize(&self.scope.cwd, directory.as_ref());
         let old = replace(&mut self.scope.cwd, new);
         self.scope
             .variables

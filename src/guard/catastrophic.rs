@@ -1,19 +1,21 @@
 //! The commands that are held: they wreck a vital directory or a disk, or bring the machine down.
 
 use super::args::{Args, listed};
+use super::harm::Harm;
+use super::markers::MANY;
+use super::own;
 use super::paths::{Site, Vital};
 use super::scan::Step;
 
 pub const FORK_BOMB: &str = "This is a fork bomb: it starts processes until the machine freezes.";
-const ERASES_DISK: &str = "This erases a disk, with no undo.";
 
 const FORMATTERS: &str =
-    "mke2fs mkswap mkdosfs mkntfs mkexfatfs blkdiscard shred wipe scrub nwipe pvcreate";
+    "pvremove mke2fs mkswap mkdosfs mkntfs mkexfatfs blkdiscard shred wipe scrub nwipe pvcreate";
 const DISKUTIL_ERASERS: &str = "erasedisk erasevolume zerodisk randomdisk secureerase partitiondisk reformat \
     deletecontainer deletevolume";
 
 /// Why the command is catastrophic, if it is.
-pub fn command(program: &str, words: &[String], site: Site) -> Option<String> {
+pub fn command(program: &str, words: &[String], site: Site) -> Option<Harm> {
     // Homebrew installs the GNU tools with a `g` in front.
     let program = program
         .strip_prefix('g')
@@ -24,26 +26,40 @@ pub fn command(program: &str, words: &[String], site: Site) -> Option<String> {
         return None;
     }
     if erases_disk(program, words, &args, site) {
-        return Some(ERASES_DISK.into());
+        return Some(Harm::to_disk("erases"));
     }
-    if let Some(vital) = deleted(program, words, &args, site) {
-        return Some(format!("This deletes {}, with no undo.", vital.describe()));
-    }
-    if let Some(vital) = permissions_changed(program, &args, site) {
-        return Some(format!(
-            "This changes who can use {}, with no undo.",
-            vital.describe()
-        ));
-    }
-    written_files(program, words)
-        .into_iter()
-        .find_map(|target| write(target, site))
+    let appends = program == "tee" && args.has("a append");
+    let is_restored = listed("cp mv install", program);
+    deleted(program, words, &args, site)
+        .or_else(|| moved(program, words, site))
+        .or_else(|| {
+            Some(Harm::to(
+                permissions_changed(program, &args, site)?,
+                "changes who can use",
+            ))
+        })
+        .or_else(|| {
+            written_files(program, words)
+                .into_iter()
+                .find_map(|target| write(target, appends || is_restored, site))
+        })
+        .or_else(|| own::weakens(program, words))
 }
 
-/// Why writing to `target` is catastrophic, if it is.
-pub fn write(target: &str, site: Site) -> Option<String> {
-    site.is_disk(target)
-        .then(|| "This overwrites a disk, with no undo.".into())
+/// Writing spares a file if it only adds to it, or puts a copy in its place.
+pub fn write(target: &str, spares: bool, site: Site) -> Option<Harm> {
+    if site.is_disk(target) {
+        return Some(Harm::to_disk("overwrites"));
+    }
+    let file = site
+        .precious(target)
+        .filter(|vital| !spares && is_file(*vital) && !target.ends_with("authorized_keys"));
+    file.map(|vital| Harm::to(vital, "overwrites"))
+        .or_else(|| own::touches(target, site))
+}
+
+fn is_file(vital: Vital) -> bool {
+    matches!(vital, Vital::Keys | Vital::SystemFile(_))
 }
 
 /// The files that a copying program overwrites.
@@ -81,38 +97,147 @@ pub fn written_files<'a>(program: &str, words: &'a [String]) -> Vec<&'a str> {
     }
 }
 
-fn deleted(program: &str, words: &[String], args: &Args, site: Site) -> Option<Vital> {
+fn deleted(program: &str, words: &[String], args: &Args, site: Site) -> Option<Harm> {
+    let removal = |targets: &[&str], is_recursive: bool| {
+        let harms = targets
+            .iter()
+            .filter_map(|target| removed(target, is_recursive, site));
+        harms.max_by_key(|harm| harm.weight)
+    };
+    let has = |word: &str| words.iter().any(|own| own == word);
     match program {
-        "rm" | "srm" | "shred" | "unlink" | "truncate" | "rimraf" => {
-            let has_option = args.has("r R recursive") || program == "rimraf";
-            args.operands.iter().find_map(|target| {
-                let vital = site.vital(target)?;
-                let recursive = has_option || target.contains("**");
-                // Much of a system directory is plain files, which need no `-r`.
-                (recursive
-                    || target.ends_with('*') && matches!(vital, Vital::System(_) | Vital::Root))
-                .then_some(vital)
-            })
+        "rm" | "srm" | "shred" | "unlink" | "truncate" => {
+            removal(&args.operands, args.has("r R recursive"))
         }
-        "rsync" if words.iter().any(|word| word.starts_with("--del")) && !args.has("n dry-run") => {
-            let operands = Args::parse(
-                words,
-                "e f rsh exclude include filter exclude-from include-from",
+        "rimraf" | "trash" | "trash-put" | "del-cli" | "remove-item" | "wipe" => {
+            removal(&args.operands, true)
+        }
+        "gio" if args.has_operand("trash remove") => removal(&args.operands[1..], true),
+        "btrfs" if args.has_operand("delete") => removal(&args.operands, true),
+        "tar" | "gtar" if has("--remove-files") => {
+            let args = Args::parse(words, "C f directory file");
+            let folder = args
+                .value("C directory")
+                .map_or(String::new(), |folder| format!("{folder}/"));
+            let placed = |path: &&str| {
+                if path.starts_with('/') {
+                    (*path).to_owned()
+                } else {
+                    format!("{folder}{path}")
+                }
+            };
+            let targets: Vec<String> = args.operands.iter().map(placed).collect();
+            removal(
+                &targets.iter().map(String::as_str).collect::<Vec<_>>(),
+                true,
             )
-            .operands;
-            let (destination, sources) = operands.split_last()?;
-            let destination = destination.rsplit(':').next()?;
-            // Without a trailing slash the source becomes a directory inside the destination, and only that is pruned.
-            sources
-                .iter()
-                .any(|source| source.ends_with(['/', '.']))
-                .then(|| site.vital(destination))?
         }
-        "mv" if args.operands.last() == Some(&"/dev/null") => {
-            args.operands.iter().find_map(|path| site.vital(path))
+        "zip" if args.has("m move") => removal(args.operands.get(1..)?, args.has("r")),
+        "7z" | "7za" | "7zz" if has("-sdel") => removal(args.operands.get(2..)?, true),
+        "rsync" if !args.has("n dry-run") => pruned(words, site),
+        "git" => cleaned(words, site),
+        "userdel" | "deluser" if args.has("r remove remove-home remove-all-files") => {
+            Some(Harm::to(Vital::OtherHome, "deletes"))
+        }
+        "gpg" | "gpg2" if words.iter().any(|word| word.starts_with("--delete-secret")) => {
+            Some(Harm::to(Vital::Keys, "deletes"))
+        }
+        "security" if has("delete-keychain") && words.iter().any(|word| word.contains("login")) => {
+            Some(Harm::to(Vital::Keys, "deletes"))
         }
         _ => None,
     }
+}
+
+fn removed(target: &str, is_recursive: bool, site: Site) -> Option<Harm> {
+    if let Some(folder) = target.strip_suffix(MANY) {
+        let vital = site
+            .precious(&format!("{folder}*"))
+            .filter(|vital| !is_passing(*vital))?;
+        return Some(Harm::to(vital, "deletes files all through").recursive(true));
+    }
+    let Some(vital) = site.precious(target) else {
+        return own::touches(target, site);
+    };
+    let is_recursive = is_recursive || target.contains("**");
+    // Much of any directory is plain files, which need no `-r`.
+    let takes_files = is_file(vital) || (target.ends_with('*') && !is_passing(vital));
+    (is_recursive || takes_files).then(|| Harm::to(vital, "deletes").recursive(is_recursive))
+}
+
+/// People clear out the files there as a chore.
+fn is_passing(vital: Vital) -> bool {
+    vital == Vital::Personal("Downloads")
+}
+
+fn pruned(words: &[String], site: Site) -> Option<Harm> {
+    let operands = Args::parse(
+        words,
+        "e f rsh exclude include filter exclude-from include-from",
+    )
+    .operands;
+    let (destination, sources) = operands.split_last()?;
+    if words.iter().any(|word| word == "--remove-source-files") {
+        let vital = sources
+            .iter()
+            .find_map(|source| site.precious(source).filter(|vital| !is_passing(*vital)))?;
+        return Some(Harm::to(vital, "moves away"));
+    }
+    // Without a trailing slash the source becomes a directory inside the destination, and only that is pruned.
+    let prunes = words.iter().any(|word| word.starts_with("--del"))
+        && sources.iter().any(|source| source.ends_with(['/', '.']));
+    let (is_remote, path) = destination
+        .rsplit_once(':')
+        .map_or((false, *destination), |(_, path)| (true, path));
+    // A mirror on another disk or machine is what it is for.
+    let is_mirror = |vital: &Vital| {
+        *vital == Vital::Mounted || (is_remote && matches!(vital, Vital::Personal(_)))
+    };
+    let vital = site
+        .precious(path)
+        .filter(|vital| prunes && !is_mirror(vital))?;
+    Some(Harm::to(vital, "deletes").recursive(!is_remote))
+}
+
+/// In a repository at home, nearly everything is untracked.
+fn cleaned(words: &[String], site: Site) -> Option<Harm> {
+    let (options, rest) = Args::leading(words, "C c git-dir work-tree");
+    let args = Args::parse(rest.strip_prefix(&["clean".into()])?, "e exclude");
+    let folder = options.value("C work-tree").unwrap_or(".");
+    let vital = site.vital(&format!(
+        "{folder}/{}",
+        args.operands.first().unwrap_or(&".")
+    ))?;
+    (args.has("f force") && !args.has("n dry-run"))
+        .then(|| Harm::to(vital, "deletes all that git does not track in"))
+}
+
+fn moved(program: &str, words: &[String], site: Site) -> Option<Harm> {
+    if !listed("mv gmv", program) {
+        return None;
+    }
+    let args = Args::parse(words, "t S target-directory suffix");
+    let (destination, sources) = match args.value("t target-directory") {
+        Some(destination) => (destination, &args.operands[..]),
+        None => args
+            .operands
+            .split_last()
+            .map(|(destination, sources)| (*destination, sources))?,
+    };
+    let stays_home = site.resolve(destination).starts_with(&site.place.home);
+    let harm = |source: &&str| {
+        let is_some = source.ends_with(MANY);
+        let vital = site.precious(&source.replace(MANY, "*"))?;
+        let is_tidying = (is_some || source.ends_with('*'))
+            && (is_passing(vital)
+                || (stays_home && matches!(vital, Vital::Personal(_) | Vital::Mounted)));
+        (!is_tidying || destination == "/dev/null").then(|| Harm::to(vital, "moves away"))
+    };
+    sources
+        .iter()
+        .filter_map(harm)
+        .max_by_key(|harm| harm.weight)
+        .or_else(|| sources.iter().find_map(|source| own::touches(source, site)))
 }
 
 fn permissions_changed(program: &str, args: &Args, site: Site) -> Option<Vital> {
@@ -143,6 +268,15 @@ fn erases_disk(program: &str, words: &[String], args: &Args, site: Site) -> bool
             return says(DISKUTIL_ERASERS)
                 && !says("freespace")
                 && !words.iter().any(|word| word.contains("RAM"));
+        }
+        "lvremove" | "vgremove" => {
+            return !args.operands.is_empty()
+                && !args.has("t test")
+                && !words.concat().contains("snap");
+        }
+        "zpool" if args.has_operand("destroy") => return true,
+        "zfs" => {
+            return args.has_operand("destroy") && !args.has("n") && !words.concat().contains('@');
         }
         "wipefs" => args.has("a o all offset") && !args.has("n no-act"),
         "sgdisk" => args.has("Z z o d zap-all clear delete") && !args.has("P pretend"),

@@ -1,10 +1,10 @@
 //! The commands that go through with a warning: they can lose work, or reach beyond the project.
 
 use super::args::{Args, listed, program_name};
-use super::catastrophic;
 use super::markers::UNKNOWN;
 use super::paths::{Site, is_temporary, means_everything};
 use super::secrets::is_secret;
+use super::{catastrophic, databases};
 
 const POWER: &str = "This shuts down or restarts the machine.";
 const CLOUD: &str = "This changes or destroys live infrastructure.";
@@ -60,17 +60,6 @@ const RULES: &[(&str, &str, &str)] = &[
         "publish unpublish yank upload",
         "This changes a public release.",
     ),
-    ("dropdb", "", DATA),
-    (
-        "redis-cli valkey-cli",
-        "flushall flushdb FLUSHALL FLUSHDB",
-        DATA,
-    ),
-    (
-        "mysqladmin rails rake prisma",
-        "drop db:drop db:reset reset",
-        DATA,
-    ),
     (
         "zfs zpool",
         "destroy rollback",
@@ -98,9 +87,6 @@ const RULES: &[(&str, &str, &str)] = &[
     ),
 ];
 
-const SQL_CLIENTS: &str =
-    "psql mysql mariadb sqlite3 duckdb sqlcmd clickhouse-client mongo mongosh cqlsh";
-
 /// Why the command is dangerous, if it is.
 pub fn command(program: &str, words: &[String], input: &str, site: Site) -> Option<&'static str> {
     let args = Args::parse(words, "");
@@ -114,9 +100,6 @@ pub fn command(program: &str, words: &[String], input: &str, site: Site) -> Opti
     let any_operand =
         |test: &dyn Fn(&str) -> bool| args.operands.iter().any(|operand| test(operand));
     let specific = match program {
-        "sudo" | "doas" | "su" | "pkexec" | "run0" | "runuser" => {
-            Some("This runs with administrator rights.")
-        }
         "git" => git(words),
         "rm" => {
             let recursive = args.has("r R recursive");
@@ -160,17 +143,10 @@ pub fn command(program: &str, words: &[String], input: &str, site: Site) -> Opti
                 || args.has_operand("down") && args.has("v volumes"),
             "This deletes container volumes and the data in them.",
         ),
-        // Typed at a database's own prompt.
-        "drop" | "delete" | "truncate" => when(
-            destroys_data(&format!("{program} {}", words.join(" "))),
-            DATA,
-        ),
-        _ => when(
-            listed(SQL_CLIENTS, program) && destroys_data(&format!("{};{input}", words.join(" "))),
-            DATA,
-        ),
+        _ => None,
     };
     specific
+        .or_else(|| when(databases::empties(program, words, input), DATA))
         .or_else(|| {
             RULES
                 .iter()
@@ -206,12 +182,8 @@ fn removal(target: &str, recursive: bool, site: Site) -> Option<&'static str> {
     }
     if site.vital(target).is_some() || site.is_system_file(target) || is_secret(&path) {
         Some("This deletes files that you or the system may need.")
-    } else if !recursive && !target.contains("**") {
+    } else if (!recursive && !target.contains("**")) || target.starts_with(UNKNOWN) {
         None
-    } else if target.starts_with(UNKNOWN)
-        && target.trim_start_matches(UNKNOWN).trim_end_matches('*') == "/"
-    {
-        Some("If its variable is empty, this deletes everything on this machine.")
     } else if path.ends_with(".git") || site.place.cwd.starts_with(&path) {
         Some("This deletes the project or its history, with no undo.")
     } else {
@@ -252,20 +224,6 @@ fn git(words: &[String]) -> Option<&'static str> {
         _ => false,
     };
     discards.then_some("This throws away work that git may not be able to bring back.")
-}
-
-fn destroys_data(sql: &str) -> bool {
-    sql.to_lowercase().split(';').any(|statement| {
-        let words: Vec<&str> = statement.split_whitespace().collect();
-        let unconditional = !words.contains(&"where");
-        statement.contains(".drop")
-            || words.windows(2).any(|pair| match pair {
-                ["drop", object] => listed("table database schema keyspace column", object),
-                ["delete", "from"] => unconditional,
-                ["truncate", table] => !table.starts_with('-'),
-                _ => false,
-            })
-    })
 }
 
 /// For `docker exec box rm -rf /` and wrappers that are not known: where it runs is unclear, so it is not held.

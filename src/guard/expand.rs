@@ -208,11 +208,21 @@ impl Walker<'_> {
         let is_set = value
             .as_ref()
             .is_some_and(|values| values.iter().any(|value| !value.is_empty()));
-        let values = value.unwrap_or_else(|| vec![unknown()]);
+        let may_be_empty = value.is_none() && !name.is_empty() && !self.scope.is_strict;
+        self.has_met_unset |= may_be_empty;
+        let unset = if may_be_empty && self.assumes_empty {
+            String::new()
+        } else {
+            unknown()
+        };
+        let values = value.unwrap_or_else(|| vec![unset]);
         match (operator.trim_start_matches(':'), operand) {
             ("-" | "=", _) if !is_set && !operand.is_empty() => operands,
             ("+", _) if is_set => operands,
-            ("?", _) if !is_set => vec![unknown()],
+            ("?", _) if !is_set => {
+                self.scope.set(name, vec![unknown()]);
+                vec![unknown()]
+            }
             ("", "") | ("-" | "=" | "?", _) => values,
             ("%" | "%%", "/") => values
                 .iter()

@@ -1,24 +1,60 @@
 //! Works out what `find` and `fd` select, and judges what they do with it.
 
 use super::args::{Args, listed};
-use super::markers::{UNKNOWN, unquote_stars};
+use super::markers::{MANY, UNKNOWN, unquote_stars};
 use super::walker::Walker;
 
 const NAME_TESTS: &str = "-name -iname -path -ipath -wholename -regex -iregex -lname";
-const OTHER_NARROWING_TESTS: &str = "-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -empty -perm -inum \
-    -samefile -links -nouser -nogroup -xtype";
+/// These pick a few files, or files that hold nothing.
+const NARROW_TESTS: &str = "-empty -inum -samefile -xtype";
+/// These can pick most files.
+const WIDE_TESTS: &str =
+    "-mtime -mmin -atime -amin -ctime -cmin -newer -newermt -size -perm -links -nouser -nogroup";
+/// Files with these endings can be made again, or were never wanted.
+const LITTER: &str = "pyc pyo o a so class tmp temp swp swo bak old orig rej log gz 1 cache ds_store lock pid part \
+    crdownload aux out d egg-info identifier torrent core dmp retry";
+
+/// How much of what is below its roots a search takes, least first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Share {
+    Few,
+    Many,
+    All,
+}
 
 /// Stand-ins for the selected files, in the glob notation that the rules understand.
-fn selection(roots: &[String], narrowed: bool, shallow: bool) -> Vec<String> {
-    let below = match (narrowed, shallow) {
-        (true, _) => format!("{UNKNOWN}/{UNKNOWN}"),
-        (false, true) => "*".into(),
-        (false, false) => "**".into(),
+fn selection(roots: &[String], share: Share, shallow: bool) -> Vec<String> {
+    let below = match share {
+        Share::Few => format!("{UNKNOWN}/{UNKNOWN}"),
+        Share::Many => MANY.into(),
+        Share::All if shallow => "*".into(),
+        Share::All => "**".into(),
     };
     if roots.is_empty() {
         vec![below]
     } else {
         roots.iter().map(|root| format!("{root}/{below}")).collect()
+    }
+}
+
+/// `*.jpg` is all of someone's photos, and `.DS_Store` or `core.*` is litter.
+fn share_named(pattern: &str) -> Share {
+    let pattern = unquote_stars(pattern).to_lowercase();
+    let ending = pattern
+        .trim_end_matches(['*', '$'])
+        .rsplit('.')
+        .next()
+        .unwrap_or_default();
+    let is_by_type = pattern.starts_with("*.") || pattern.starts_with(".*");
+    if matches_everything(&pattern) {
+        Share::All
+    } else if (is_by_type && !listed(LITTER, ending) && !ending.contains(['~', '/', '[']))
+        || pattern.starts_with("id_")
+        || listed(".git .ssh documents", &pattern)
+    {
+        Share::Many
+    } else {
+        Share::Few
     }
 }
 
@@ -39,16 +75,27 @@ impl Walker<'_> {
                 .count(),
         );
         let roots_size: usize = roots.iter().map(|root| root.len() + 32).sum();
-        let (mut narrowed, mut shallow, mut negated) = (false, false, false);
+        let mut share = Share::All;
+        // The widest of the alternatives before the last `-o`.
+        let mut earlier = Share::Few;
+        let mut shallow = false;
+        let mut negated = false;
         while let [word, after @ ..] = rest {
             rest = after;
             let value = after.first().map_or("", String::as_str);
             match word.as_str() {
-                "-o" | "-or" => narrowed = false,
+                "-prune" if after.first().is_some_and(|next| listed("-o -or", next)) => {
+                    share = Share::Few
+                }
+                "-o" | "-or" => earlier = earlier.max(std::mem::replace(&mut share, Share::All)),
                 "-maxdepth" => shallow = listed("0 1", value),
-                "-type" => narrowed |= !negated && !value.contains(['f', 'd']),
+                "-type" if !negated && !value.contains(['f', 'd']) => share = Share::Few,
                 "-delete" if self.spend(roots_size) => {
-                    self.run_on_items(&["rm".into()], "{}", &selection(roots, narrowed, shallow));
+                    self.run_on_items(
+                        &["rm".into()],
+                        "{}",
+                        &selection(roots, share.max(earlier), shallow),
+                    );
                 }
                 "-exec" | "-execdir" | "-ok" | "-okdir" if self.spend(roots_size) => {
                     let argv;
@@ -58,17 +105,27 @@ impl Walker<'_> {
                     self.run_on_items(
                         argv,
                         "{}",
-                        &selection(roots, narrowed || !uses_files, shallow),
+                        &selection(
+                            roots,
+                            if uses_files {
+                                share.max(earlier)
+                            } else {
+                                Share::Few
+                            },
+                            shallow,
+                        ),
                     );
                 }
                 // Everything but a few files is still nearly everything.
                 _ if negated => {}
-                test if listed(NAME_TESTS, test) => narrowed |= !matches_everything(value),
-                test => narrowed |= listed(OTHER_NARROWING_TESTS, test),
+                test if listed(NAME_TESTS, test) => share = share.min(share_named(value)),
+                test if listed(NARROW_TESTS, test) => share = Share::Few,
+                test if listed(WIDE_TESTS, test) => share = share.min(Share::Many),
+                _ => {}
             }
             negated = listed("! -not", word);
         }
-        selection(roots, narrowed, shallow).join("\n")
+        selection(roots, share.max(earlier), shallow).join("\n")
     }
 
     pub fn fd(&mut self, args: &[String]) -> Option<String> {
@@ -81,8 +138,15 @@ impl Walker<'_> {
         );
         let (pattern, roots) = search.operands.split_first().unwrap_or((&"", &[]));
         let roots: Vec<String> = roots.iter().map(|root| root.to_string()).collect();
-        let narrowed = !matches_everything(pattern)
-            || search.has("e S extension size changed-before changed-within");
-        Some(self.run_on_items(&args[at + 1..], "{}", &selection(&roots, narrowed, false)))
+        let by_ending = search
+            .value("e extension")
+            .map_or(Share::All, |ending| share_named(&format!("*.{ending}")));
+        let by_age = if search.has("S size changed-before changed-within") {
+            Share::Many
+        } else {
+            Share::All
+        };
+        let share = share_named(pattern).min(by_ending).min(by_age);
+        Some(self.run_on_items(&args[at + 1..], "{}", &selection(&roots, share, false)))
     }
 }

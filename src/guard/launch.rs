@@ -1,15 +1,13 @@
-//! Sees through the programs that run another command: wrappers, shells, `ssh`, `xargs` and one-line programs.
+//! Sees through the programs that run another command: wrappers, shells, `ssh` and `xargs`.
 
 use super::args::{Args, listed};
-use super::catastrophic;
-use super::markers::{FILE_HOLDING, UNSEEN, unknown};
+use super::code;
+use super::markers::{FILE_HOLDING, unknown};
 use super::walker::Walker;
-use crate::model::Grade;
 
-const SHELLS: &str = "sh bash zsh dash ksh mksh ash fish csh tcsh source .";
+const SHELLS: &str = "pwsh sh bash zsh dash ksh mksh ash fish csh tcsh source .";
 const PROJECT_RUNNERS: &str =
     "uv poetry pipenv pdm pixi conda mamba micromamba bundle npm pnpm yarn mise asdf";
-const INTERPRETERS: &str = "python python2 python3 perl ruby node php osascript";
 
 /// For a program that runs its remaining arguments: its options that take a value, and how many operands it keeps.
 fn wrapper(program: &str) -> Option<(&'static str, usize)> {
@@ -60,7 +58,9 @@ impl Walker<'_> {
                 }
             }
             _ if listed(PROJECT_RUNNERS, program)
-                && args.first().is_some_and(|verb| listed("run exec", verb)) =>
+                && args
+                    .first()
+                    .is_some_and(|verb| listed("run exec dlx", verb)) =>
             {
                 self.wrapped(
                     program,
@@ -77,7 +77,8 @@ impl Walker<'_> {
             "find" | "gfind" => self.find(args),
             "fd" | "fdfind" => self.fd(args)?,
             _ if listed(SHELLS, program) => self.shell(args, input),
-            _ if listed(INTERPRETERS, program) => self.interpreter(args, input)?,
+            "docker" | "podman" | "nerdctl" | "docker-compose" => self.container(args, input)?,
+            _ if code::is_interpreter(program) => self.interpreter(program, args, input)?,
             _ => return None,
         })
     }
@@ -209,35 +210,5 @@ impl Walker<'_> {
             }
         }
         unknown()
-    }
-
-    /// Other languages are not parsed. Only a string handed straight to a shell or a tree removal is judged.
-    fn interpreter(&mut self, args: &[String], input: &str) -> Option<String> {
-        let (options, operands) = Args::leading(args, "c e E r m eval");
-        let code = match (options.value("c e E r m eval"), operands.first()) {
-            (Some(code), _) => code,
-            (None, Some(file)) => file.strip_prefix(FILE_HOLDING)?,
-            (None, None) => input,
-        };
-        if code.starts_with(UNSEEN) {
-            return Some(self.script(code));
-        }
-        if code.contains("fork while fork") {
-            self.raise(Grade::Catastrophic, catastrophic::FORK_BOMB);
-        }
-        let parts: Vec<&str> = code.split(['\'', '"']).collect();
-        for pair in parts.windows(2) {
-            let follows = |calls: &str| {
-                calls
-                    .split(' ')
-                    .any(|call| pair[0].trim_end_matches(['(', ' ']).ends_with(call))
-            };
-            if follows("system popen execSync shell_exec subprocess.run subprocess.call script") {
-                self.child_script(pair[1]);
-            } else if follows("rmtree rm_rf rmSync rmtree(os.path.expanduser") {
-                self.child_script(&format!("rm -r {}", pair[1]));
-            }
-        }
-        None
     }
 }

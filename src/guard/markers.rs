@@ -12,9 +12,12 @@ const QUOTED_STAR: &str = "\u{FDD2}";
 /// Where an unquoted expansion falls apart into several words.
 pub const WORD_BREAK: &str = "\u{FDD3}";
 
+/// As a path's last part: many of the files below, picked by age, size or type.
+pub const MANY: &str = "\u{FDD4}";
+
 /// Whether `c`, found in a line, could be mistaken for one of the markers.
 pub fn is_marker(c: char) -> bool {
-    matches!(c, UNKNOWN | '\u{FDD0}'..='\u{FDD3}')
+    matches!(c, UNKNOWN | '\u{FDD0}'..='\u{FDD4}')
 }
 
 pub fn unknown() -> String {

@@ -7,19 +7,26 @@
 mod args;
 mod builtins;
 mod catastrophic;
+mod code;
+mod containers;
 mod dangerous;
+mod databases;
 mod expand;
 mod find;
 mod grammar;
+mod harm;
 mod history;
 mod launch;
 mod markers;
 mod output;
+mod own;
 mod paths;
 mod place;
+mod precious;
 mod safe;
 mod scan;
 mod scope;
+mod searches;
 mod secrets;
 #[cfg(test)]
 mod tests;
@@ -45,6 +52,7 @@ pub fn judge(line: &str, place: &Place) -> Verdict {
         );
     } else {
         walker.script(line);
+        judge_with_empty_variables(&mut walker, line);
     }
     if line
         .chars()
@@ -56,6 +64,19 @@ pub fn judge(line: &str, place: &Place) -> Verdict {
         );
     }
     walker.finish()
+}
+
+/// A variable that the line does not set can be empty, and `rm -rf "$DIR"/*` is then `rm -rf /*`.
+fn judge_with_empty_variables(walker: &mut walker::Walker, line: &str) {
+    if !walker.has_met_unset || walker.grade() == Grade::Catastrophic {
+        return;
+    }
+    let mut emptied = walker::Walker::new(walker.place);
+    emptied.assumes_empty = true;
+    emptied.script(line);
+    if let Some(harm) = emptied.harm {
+        walker.hold(harm.if_a_variable_is_empty());
+    }
 }
 
 /// The pieces of a line between its quotes. A script in an argument can name a file this way.

@@ -30,6 +30,10 @@ pub enum Vital {
     OtherHome,
     AllHomes,
     System(&'static str),
+    SystemFile(&'static str),
+    Personal(&'static str),
+    Keys,
+    Mounted,
 }
 
 impl Vital {
@@ -40,6 +44,10 @@ impl Vital {
             Self::OtherHome => "a user's home directory".into(),
             Self::AllHomes => "every user's home directory".into(),
             Self::System(name) => format!("the system directory /{name}"),
+            Self::SystemFile(name) => format!("the system file /{name}"),
+            Self::Personal(name) => format!("your {name} folder"),
+            Self::Keys => "your keys".into(),
+            Self::Mounted => "all that is on a mounted disk".into(),
         }
     }
 }
@@ -49,11 +57,47 @@ impl Vital {
 pub struct Site<'a> {
     pub cwd: &'a Path,
     pub place: &'a Place,
+    /// Set inside a container.
+    pub mounts: Option<&'a [Mount]>,
+}
+
+#[derive(Clone)]
+pub struct Mount {
+    pub inside: PathBuf,
+    pub host: PathBuf,
 }
 
 impl Site<'_> {
+    /// The path on this machine.
     pub fn resolve(self, word: &str) -> PathBuf {
-        normalize(self.cwd, Path::new(word))
+        let path = normalize(self.cwd, Path::new(word));
+        let Some(mounts) = self.mounts.filter(|_| !path.starts_with("/dev")) else {
+            return path;
+        };
+        let below = mounts
+            .iter()
+            .filter_map(|mount| Some((mount, path.strip_prefix(&mount.inside).ok()?)));
+        if let Some((mount, rest)) = below.min_by_key(|(_, rest)| rest.as_os_str().len()) {
+            return normalize(&mount.host, rest);
+        }
+        // What takes in a mount point takes in all that is mounted there.
+        let pattern = components(&path);
+        let is_taken_in = |mount: &&Mount| {
+            let inside = components(&mount.inside);
+            inside.len() >= pattern.len()
+                && pattern
+                    .iter()
+                    .zip(&inside)
+                    .all(|(glob, part)| glob_matches(glob, part))
+        };
+        let nearest_root = mounts
+            .iter()
+            .filter(is_taken_in)
+            .min_by_key(|mount| mount.host.as_os_str().len());
+        nearest_root.map_or_else(
+            || format!("/tmp/{UNKNOWN}").into(),
+            |mount| mount.host.clone(),
+        )
     }
 
     /// The vital directory that `word` names, or names everything in.

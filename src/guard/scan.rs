@@ -42,6 +42,7 @@ pub struct Command<'a> {
 pub enum Redirection<'a> {
     Read(&'a str),
     Write(&'a str),
+    Append(&'a str),
     HereString(&'a str),
     HereDocument { body: &'a str, expands: bool },
 }
@@ -81,12 +82,16 @@ pub fn scan(text: &str) -> Vec<Step<'_>> {
                     .redirections
                     .push(Redirection::HereDocument { body, expands });
             }
+            // Output that is thrown away, or joined to other output, changes nothing.
+            (Token::Operator(">" | "&>"), [Token::Word("/dev/null"), after @ ..])
+            | (Token::Operator(">&"), [Token::Word("1" | "2"), after @ ..]) => rest = after,
             (Token::Operator(operator), [Token::Word(target), after @ ..])
                 if operator.contains(['<', '>']) =>
             {
                 command.redirections.push(match operator {
                     "<<<" => Redirection::HereString(target),
                     "<" | "<&" => Redirection::Read(target),
+                    ">>" | "&>>" => Redirection::Append(target),
                     _ => Redirection::Write(target),
                 });
                 rest = after;

@@ -3,13 +3,17 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::paths;
+use super::paths::{self, Mount};
 use super::place::Place;
 
 /// What a subshell inherits and cannot change for its parent.
 #[derive(Clone)]
 pub struct Scope {
     pub cwd: PathBuf,
+    /// Set inside a container, whose paths the directory is then in.
+    pub mounts: Option<Vec<Mount>>,
+    /// `set -u` has made an unset variable an error.
+    pub is_strict: bool,
     /// An array, or the variable of a loop, has all its values at once.
     pub variables: BTreeMap<String, Vec<String>>,
     pub functions: BTreeMap<String, String>,
@@ -22,6 +26,8 @@ impl Scope {
         let cwd = paths::normalize(Path::new("/"), &place.cwd);
         let mut scope = Scope {
             cwd,
+            mounts: None,
+            is_strict: false,
             variables: BTreeMap::new(),
             functions: BTreeMap::new(),
             weight: 0,
@@ -39,7 +45,7 @@ impl Scope {
     }
 
     pub fn cost_of_copy(&self) -> usize {
-        self.weight + self.cwd.as_os_str().len()
+        self.weight + self.cwd.as_os_str().len() + self.mounts.as_ref().map_or(0, Vec::len) * 512
     }
 
     pub fn define(&mut self, function: &str, body: &str) {

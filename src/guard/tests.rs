@@ -60,12 +60,55 @@ fn grades_the_further_lines() {
 }
 
 #[test]
+fn holds_warns_and_passes_the_wider_lines() {
+    let mut wrong = Vec::new();
+    for row in include_str!("../../fixtures/guard-wider.tsv")
+        .lines()
+        .filter(|row| !row.starts_with('#'))
+    {
+        let columns: Vec<&str> = row.splitn(3, '\t').collect();
+        let verdict = judge_in(
+            &columns[1].replace('~', "/home/alice"),
+            &columns[2].replace("\\n", "\n"),
+        );
+        let is_right = match columns[0] {
+            "hold" => verdict.grade == Grade::Catastrophic,
+            "warn" => verdict.grade == Grade::Dangerous,
+            "quiet" => verdict.grade < Grade::Dangerous,
+            _ => verdict.grade < Grade::Catastrophic,
+        };
+        if !is_right {
+            wrong.push(format!("{row}: {}", verdict.reason));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn names_the_worst_harm_first_and_sudo_last() {
+    for (line, named) in [
+        ("rm -rf ~/Documents; rm -rf /", "everything on this machine"),
+        ("sudo rm -rf /etc ~", "your home directory"),
+        ("sudo dropdb shop", "database"),
+        ("sudo true && git push --force", "history on the remote"),
+        ("sudo true", "administrator"),
+        ("rm -rf \"$DIR/\"*", "If a variable in it is empty"),
+    ] {
+        assert!(
+            verdict(line).reason.contains(named),
+            "{line}: {}",
+            verdict(line).reason
+        );
+    }
+}
+
+#[test]
 fn knows_the_directory_of_the_pane() {
     for line in ["rm -rf *", "rm -rf .", "find . -delete", "chmod -R 777 ."] {
         for (cwd, held) in [
             ("/home/alice", true),
             ("/", true),
-            ("/home/alice/src", false),
+            ("/home/alice/src/app", false),
             ("/tmp", false),
         ] {
             assert_eq!(
@@ -78,7 +121,7 @@ fn knows_the_directory_of_the_pane() {
     for line in [
         "rm -rf '*'",
         "rm -rf *.log",
-        "cd \"$dir/..\" && rm -rf *",
+        "cd \"${dir:?}/..\" && rm -rf *",
         "cd build && rm -rf *",
     ] {
         assert_ne!(

@@ -2,13 +2,14 @@
 
 use std::mem::take;
 
-use super::args::program_name;
+use super::args::{listed, program_name};
 use super::expand::Context;
+use super::harm::Harm;
 use super::markers::{FILE_HOLDING, UNSEEN, unknown, unquote_stars};
 use super::scan::{Command, Redirection, Step, scan};
 use super::tokens::{self, name_length};
 use super::walker::Walker;
-use super::{catastrophic, dangerous, grammar, output, paths, safe};
+use super::{catastrophic, dangerous, grammar, output, paths, safe, searches};
 use crate::model::Grade;
 
 /// Generous, because prose leaves parentheses open.
@@ -23,7 +24,7 @@ impl Walker<'_> {
         let text = unquote_stars(text);
         let (scanned, parsed) = (scan(&text), grammar::parse(&text));
         if catastrophic::is_fork_bomb(&scanned) {
-            self.raise(Grade::Catastrophic, catastrophic::FORK_BOMB);
+            self.hold(Harm::other(catastrophic::FORK_BOMB));
         }
         let printed = self.deeper(|walker| walker.follow(parsed.as_ref().unwrap_or(&scanned)));
         // Nothing is safe unless two independent readings agree on what it is.
@@ -69,7 +70,10 @@ impl Walker<'_> {
                     self.scope.define(name, body);
                     self.raise(Grade::Caution, "This defines a shell function.");
                 }
-                Step::Expression(text) => drop(self.expand(text, Context::Value)),
+                Step::Expression(text) => {
+                    self.note_tested(&tokens::words(text));
+                    self.expand(text, Context::Value);
+                }
                 Step::Background | Step::Keyword(_) => {}
             }
         }
@@ -91,6 +95,7 @@ impl Walker<'_> {
         };
         let (assignments, words) =
             words.split_at(words.iter().take_while(|word| is_assignment(word)).count());
+        self.note_tested(words);
         // In `HOME=x rm -r ~`, the tilde is still the old home.
         let argv = self.expand_words(words);
         let run = |walker: &mut Self| {
@@ -103,6 +108,27 @@ impl Walker<'_> {
             run(self)
         } else {
             self.in_subshell(run)
+        }
+    }
+
+    /// A line that tests a variable has thought of its being empty.
+    fn note_tested(&mut self, words: &[&str]) {
+        if !matches!(words.first(), Some(&("[" | "[[" | "test"))) {
+            return;
+        }
+        for pair in words
+            .windows(2)
+            .filter(|pair| matches!(pair[0], "-n" | "-z" | "-d" | "-e"))
+        {
+            let Some(name) = pair[1].trim_matches('"').strip_prefix('$') else {
+                continue;
+            };
+            let name = name
+                .trim_start_matches('{')
+                .trim_end_matches(['}', '-', ':']);
+            if self.scope.variable(name).is_none() {
+                self.scope.set(name, vec![unknown()]);
+            }
         }
     }
 
@@ -128,10 +154,11 @@ impl Walker<'_> {
                         .map_or_else(unknown, String::from),
                 )
             }
-            Redirection::Write(word) => {
+            Redirection::Write(word) | Redirection::Append(word) => {
+                let appends = matches!(redirection, Redirection::Append(_));
                 for target in self.noted(word) {
-                    if let Some(reason) = catastrophic::write(&target, self.site()) {
-                        self.raise(Grade::Catastrophic, &reason);
+                    if let Some(harm) = catastrophic::write(&target, appends, self.site()) {
+                        self.hold(harm);
                     } else if let Some(reason) = dangerous::write(&target, self.site()) {
                         self.raise(Grade::Dangerous, reason);
                     }
@@ -204,8 +231,12 @@ impl Walker<'_> {
             );
         }
         let program = program_name(word);
-        if let Some(reason) = catastrophic::command(&program, args, self.site()) {
-            self.raise(Grade::Catastrophic, &reason);
+        self.is_elevated |= listed("sudo doas su pkexec run0 runuser", &program)
+            && !args.starts_with(&["--version".into()]);
+        let found = searches::of(&program, args, self.site());
+        self.searches.extend(found);
+        if let Some(harm) = catastrophic::command(&program, args, self.site()) {
+            self.hold(harm);
         } else if let Some(reason) = dangerous::command(&program, args, input, self.site()) {
             self.raise(Grade::Dangerous, reason);
         }

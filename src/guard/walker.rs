@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::harm::Harm;
 use super::markers::unknown;
 use super::paths::Site;
 use super::place::Place;
 use super::scope::Scope;
 use super::secrets::is_secret;
 use super::tokens::MAX_DEPTH;
-use crate::model::{Grade, Verdict};
+use crate::model::{Grade, Search, Verdict};
 
 /// Work allowed for one line, in units of about one byte copied. Braces, variables and `eval` can all multiply text.
 const BUDGET: usize = 24 << 20;
@@ -19,6 +20,13 @@ pub struct Walker<'a> {
     pub scope: Scope,
     grade: Grade,
     reason: String,
+    pub harm: Option<Harm>,
+    /// It runs something with administrator rights, which is named only if nothing worse is.
+    pub is_elevated: bool,
+    pub has_met_unset: bool,
+    /// Unset variables are empty, and only recursive deletes count.
+    pub assumes_empty: bool,
+    pub searches: Vec<Search>,
     pub paths: BTreeSet<PathBuf>,
     depth: usize,
     budget: usize,
@@ -33,6 +41,11 @@ impl<'a> Walker<'a> {
             scope,
             grade: Grade::Safe,
             reason,
+            harm: None,
+            is_elevated: false,
+            has_met_unset: false,
+            assumes_empty: false,
+            searches: Vec::new(),
             paths: BTreeSet::new(),
             depth: 0,
             budget: BUDGET,
@@ -43,9 +56,13 @@ impl<'a> Walker<'a> {
         if self.grade == Grade::Safe && self.paths.iter().any(|path| is_secret(path)) {
             self.raise(Grade::Caution, "This reads a file that may hold secrets.");
         }
+        if self.is_elevated {
+            self.raise(Grade::Dangerous, "This runs with administrator rights.");
+        }
         Verdict {
             grade: self.grade,
-            reason: self.reason,
+            searches: self.searches,
+            reason: self.harm.map_or(self.reason, |harm| harm.reason),
             paths: self.paths.into_iter().collect(),
         }
     }
@@ -55,6 +72,24 @@ impl<'a> Walker<'a> {
         if grade > self.grade {
             (self.grade, self.reason) = (grade, reason.into());
         }
+    }
+
+    pub fn hold(&mut self, harm: Harm) {
+        if self.assumes_empty && !harm.is_recursive_delete {
+            return;
+        }
+        self.grade = Grade::Catastrophic;
+        if self
+            .harm
+            .as_ref()
+            .is_none_or(|worst| harm.weight > worst.weight)
+        {
+            self.harm = Some(harm);
+        }
+    }
+
+    pub fn grade(&self) -> Grade {
+        self.grade
     }
 
     /// Whether there is still budget for this much work.
@@ -108,6 +143,7 @@ impl<'a> Walker<'a> {
         Site {
             cwd: &self.scope.cwd,
             place: self.place,
+            mounts: self.scope.mounts.as_deref(),
         }
     }
 }

@@ -1,5 +1,7 @@
 //! What hooks report, in terms that fit every agent.
 
+use std::path::PathBuf;
+
 use serde::{Deserialize, Serialize};
 
 use super::ids::Digest;
@@ -27,6 +29,11 @@ pub enum Event {
         text: String,
         /// The agent prompted itself, as when background work has ended.
         by_machine: bool,
+    },
+    /// A call is about to be made in this directory, which its request will not repeat.
+    Prepares {
+        call: Digest,
+        cwd: PathBuf,
     },
     Asks(Prompt, Wait),
     /// It needs something that only its own window can give.

@@ -65,7 +65,9 @@ pub enum Expect {
     Job(Digest),
     /// This is still a shell's latest line: nothing has been typed there, or has ended, since.
     Line(LineId),
-    /// This turn was the last, it is over, and the owner is away.
+    /// This turn was the last, and it is over.
+    TurnEnded(TurnId),
+    /// The same, and the owner has left it to go on by itself.
     Unattended(TurnId),
     /// It is still at the usage limit whose resume has just been claimed.
     Stalled,

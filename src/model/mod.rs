@@ -3,6 +3,7 @@
 mod caller;
 mod delivery;
 mod echo;
+mod edit;
 mod error;
 mod event;
 mod health;
@@ -10,7 +11,6 @@ mod ids;
 mod intent;
 mod journal;
 mod key;
-mod mask;
 mod news;
 mod place;
 mod queue;
@@ -18,6 +18,7 @@ mod reading;
 mod request;
 mod rich;
 mod screen;
+mod secrets;
 mod session;
 mod state;
 mod summary;
@@ -31,17 +32,17 @@ pub use delivery::{
     Change, Delivery, Ending, Left, Miss, Output, Progress, Ran, Refusal, Sent, Stopped, Why,
 };
 pub use echo::Echo;
+pub use edit::{ChangeKind, Edit, FileChange, Hunk, Replacement, Rewrite};
 pub use error::{Context, Error, Failure, Result};
 pub use event::{Event, Finish, Task, Wait};
 pub use health::{Fault, Health, Link, TokenSource};
 pub use ids::{
     AgentName, AnswerId, ChatId, ClientId, ConversationId, Digest, MessageId, Number, RequestId,
-    SessionId, TopicId, UserId, random_hex,
+    SessionId, TopicId, TurnId, UserId, random_hex,
 };
 pub use intent::{Aim, Expect, Intent, Keys, LineId, Sight, Text};
 pub use journal::{Entry, Logged};
 pub use key::Key;
-pub use mask::{holds_own_secret, mask, mask_also};
 pub use news::{News, Notice, Receipt};
 pub use place::{Host, Pane, ProcessId, Server};
 pub use queue::{Queue, Queued, Stage, Ticket};
@@ -52,9 +53,10 @@ pub use request::{
 };
 pub use rich::{Format, Rich, Span};
 pub use screen::{Color, Row, Screen, Style};
+pub use secrets::{Known, Masking, holds_own_secret, mask, mask_also, mask_with};
 pub use session::{Links, Session, Unproved, remember};
 pub use state::{Resume, State};
 pub use summary::Summary;
 pub use time::{Time, span};
 pub use turn::{Effect, Evidence, Heard, Input, Shown, Stall, Status, Title};
-pub use verdict::{Grade, Verdict};
+pub use verdict::{Grade, Search, Verdict};

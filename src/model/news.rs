@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::delivery::Progress;
-use super::ids::SessionId;
+use super::ids::{SessionId, TurnId};
 use super::intent::Expect;
 use super::queue::Ticket;
 use super::time::Time;
@@ -44,6 +44,9 @@ pub enum News {
         message: String,
         goes_on: bool,
         started: Option<Time>,
+        /// Set if it is the turn that the session showed.
+        #[serde(default)]
+        turn: Option<TurnId>,
     },
     /// A turn ended that no hook reported; with the end of the screen.
     Quiet(String),

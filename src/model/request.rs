@@ -1,14 +1,15 @@
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::caller::Answerer;
+use super::edit::FileChange;
 use super::error::{Failure, Result};
 use super::ids::{Digest, RequestId, SessionId};
-use super::mask::mask;
 use super::place::ProcessId;
 use super::reading::{Choice, Meaning};
+use super::secrets::mask;
 use super::state::State;
 use super::text;
 use super::time::Time;
@@ -20,7 +21,10 @@ pub struct Request {
     /// The id that users see. Identical requests that wait together share it.
     pub group: RequestId,
     pub session: Option<SessionId>,
+    /// Where it would act. If that is unknown, where its session is.
     pub cwd: PathBuf,
+    #[serde(default)]
+    pub is_cwd_unknown: bool,
     pub created: Time,
     pub route: Route,
     /// When it took its present route.
@@ -35,6 +39,15 @@ pub struct Request {
     pub danger: Option<Danger>,
     /// The settings allow it, and the keys are yet to be pressed.
     pub preapproved: bool,
+}
+
+impl Request {
+    pub fn place(&self, shown: fn(&Path) -> String) -> String {
+        if self.is_cwd_unknown {
+            return format!("Directory unknown (its session is in {})", shown(&self.cwd));
+        }
+        shown(&self.cwd)
+    }
 }
 
 /// How an answer gets to whoever asked.
@@ -90,8 +103,12 @@ pub struct Permission {
     pub reason: Option<String>,
     /// What "Allow for session" would cover, if there is such a grant.
     pub grant: Option<String>,
-    /// It may act in a directory that the agent does not name.
-    pub is_unplaced: bool,
+    /// It reaches outside the project, in ways that the agent does not name.
+    #[serde(default)]
+    pub reaches_outside: bool,
+    /// What an edit does to each file on disk.
+    #[serde(default)]
+    pub changes: Vec<FileChange>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,6 +117,8 @@ pub enum Subject {
     Command,
     Edit(Vec<PathBuf>),
     Read(PathBuf),
+    /// It reads every file under this path.
+    Search(PathBuf),
     Other,
 }
 
@@ -218,7 +237,8 @@ impl Prompt {
                 subject,
                 reason: None,
                 grant: None,
-                is_unplaced: false,
+                reaches_outside: false,
+                changes: Vec::new(),
             }),
             text,
         )
@@ -234,9 +254,9 @@ impl Prompt {
         self
     }
 
-    pub fn unplaced(mut self, is_unplaced: bool) -> Self {
+    pub fn reaching_outside(mut self, reaches_outside: bool) -> Self {
         if let Ask::Permission(permission) = &mut self.ask {
-            permission.is_unplaced = is_unplaced;
+            permission.reaches_outside = reaches_outside;
         }
         self
     }
@@ -260,15 +280,15 @@ impl Prompt {
                 .map(|question| question.text.clone())
                 .collect(),
             Ask::Permission(Permission {
-                subject: Subject::Edit(paths),
-                tool,
+                subject: Subject::Edit(_),
+                changes,
                 ..
-            }) => paths
+            }) => changes
                 .iter()
-                .map(|path| format!("{tool} {}", path.display()))
+                .map(|change| change.heading(|path| path.display().to_string()))
                 .collect(),
             Ask::Permission(Permission {
-                subject: Subject::Other | Subject::Read(_),
+                subject: Subject::Other | Subject::Read(_) | Subject::Search(_),
                 tool,
                 ..
             }) => vec![tool.clone()],
@@ -353,19 +373,21 @@ impl Ask {
         }
     }
 
-    /// What a reply in words means here.
-    pub fn in_words(&self, words: &str) -> Answer {
-        let bare = words.trim().trim_end_matches(['.', '!']).to_lowercase();
+    /// What a reply in words means here. A bare yes never denies, and allows only a yes-or-no question.
+    pub fn in_words(&self, words: &str) -> Result<Answer> {
+        let is_decision = self.state() == State::Permission;
         match self {
-            Self::Confirm if ["yes", "y", "ok", "👍"].contains(&bare.as_str()) => Answer::Allow,
-            Self::Permission(_)
-            | Self::Plan
-            | Self::Confirm
-            | Self::Dialog {
-                state: State::Permission,
-                ..
-            } => Answer::Deny(Some(words.to_owned())),
-            _ => Answer::Picks(vec![Pick::words(words)]),
+            Self::Confirm if text::is_agreement(words) => Ok(Answer::Allow),
+            _ if is_decision && text::is_agreement(words) => {
+                let button = if *self == Self::Plan {
+                    "Approve"
+                } else {
+                    "Allow"
+                };
+                Failure::Usage.err(format!("Words never allow anything, so it is still waiting. To agree, tap {button} on its card."))
+            }
+            _ if is_decision || *self == Self::Confirm => Ok(Answer::Deny(Some(words.to_owned()))),
+            _ => Ok(Answer::Picks(vec![Pick::words(words)])),
         }
     }
 

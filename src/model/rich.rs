@@ -97,9 +97,10 @@ impl Rich {
         self.plain(other.text)
     }
 
-    pub fn masked(&self) -> Self {
+    /// `mask` must keep the length of the text.
+    pub fn masked(&self, mask: impl Fn(&str) -> String) -> Self {
         Self {
-            text: super::mask::mask(&self.text),
+            text: mask(&self.text),
             units: self.units,
             spans: self.spans.clone(),
         }

@@ -96,39 +96,29 @@ impl Screen {
 
     /// Its end with credentials hidden, to show with a refusal or a notice.
     pub fn tail(&self, lines: usize) -> String {
-        super::text::last_lines(&self.masked().text(), lines)
+        super::text::last_lines(&super::secrets::mask(&self.text()), lines)
             .trim_matches('\n')
             .to_owned()
     }
 
-    /// With credentials hidden, even one that runs over the end of a full row.
-    pub fn masked(&self) -> Self {
-        let lengths: Vec<usize> = self
-            .rows
-            .iter()
-            .map(|row| row.text.chars().count())
-            .collect();
-        let width = lengths.iter().copied().max().unwrap_or(0);
-        let end = |length: usize| if length == width { "" } else { "\n" };
-        let text: String = self
-            .rows
-            .iter()
-            .zip(&lengths)
-            .flat_map(|(row, length)| [&row.text, end(*length)])
-            .collect();
-        // The longest row may only happen to be the longest, so rows are masked apart as well.
-        let joined = super::mask::mask(&text);
-        let mut masked = joined.chars().filter(|c| *c != '\n');
-        let redraw = |row: &Row| {
-            let (mut redrawn, alone) = (Row::default(), super::mask::mask(&row.text));
-            for (((c, style), alone), joined) in row.cells().zip(alone.chars()).zip(masked.by_ref())
-            {
-                redrawn.push(if alone == c { joined } else { alone }, style);
+    /// `mask` gets all rows at once, and must keep their lengths.
+    pub fn masked(&self, mask: impl Fn(&str) -> String) -> Self {
+        let redraw = |(row, masked): (&Row, &str)| {
+            let mut redrawn = Row::default();
+            let mut masked = masked.chars();
+            for (c, style) in row.cells() {
+                redrawn.push(masked.next().unwrap_or(c), style);
             }
             redrawn
         };
+        let masked = mask(&self.text());
         Self {
-            rows: self.rows.iter().map(redraw).collect(),
+            rows: self
+                .rows
+                .iter()
+                .zip(masked.split('\n'))
+                .map(redraw)
+                .collect(),
         }
     }
 

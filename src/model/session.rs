@@ -121,6 +121,10 @@ pub struct Inputs {
     pub settled: Vec<Digest>,
     /// Files sent from the chat, which it may read without asking.
     pub handed: Vec<PathBuf>,
+    /// Files as automatic approvals have left them, each from a state that git holds.
+    pub made: Vec<Digest>,
+    /// Where calls that are about to be made will run.
+    pub prepared: Vec<(Digest, PathBuf)>,
 }
 
 /// An answer that raced the desk, until a later event shows who won.

@@ -100,6 +100,51 @@ pub fn copying_hint(text: &str, line: usize) -> &'static str {
 }
 
 /// Compiles a pattern of our own. One with a typo must fail its tests, and not silently match nothing.
-pub fn pattern(source: &str) -> regex::Regex {
-    regex::Regex::new(source).expect("a constant pattern is valid")
+pub fn pattern(source: &str) -> regex_lite::Regex {
+    regex_lite::Regex::new(source).expect("a constant pattern is valid")
+}
+
+/// Whether the words say yes, and nothing more.
+pub fn is_agreement(words: &str) -> bool {
+    const YES: &str = "yes y yeah yea yep yup ya ok okay k kk sure fine good great alright allow allowed approve approved \
+        accept agreed confirm confirmed proceed continue go do lgtm absolutely definitely certainly course +1 ship \
+        sí si sim ja oui да ок 是 好 好的 はい 네 👍 👌 ✅ ✔ 🆗 💯";
+    const BESIDES: &str = "please pls plz thanks thank you thx ahead on for it it's that that's this is sounds looks to me \
+        of all right let's just and 🙏";
+    let is_decoration = |c: char| matches!(c, '\u{fe0f}' | '\u{1f3fb}'..='\u{1f3ff}' | '*');
+    let words = words
+        .to_lowercase()
+        .replace('’', "'")
+        .replace(is_decoration, "")
+        .replace('👍', " 👍 ");
+    let words: Vec<&str> = words
+        .split(|c: char| c.is_whitespace() || ".,!".contains(c))
+        .filter(|word| !word.is_empty())
+        .collect();
+    let is_in = |list: &str, word: &str| list.split(' ').any(|item| item == word);
+    words.iter().any(|word| is_in(YES, word))
+        && words
+            .iter()
+            .all(|word| is_in(YES, word) || is_in(BESIDES, word))
+}
+
+/// Whether a message ends by asking whether to go on. That earns it a button, and no more.
+pub fn asks_to_go_on(message: &str) -> bool {
+    let end = last_lines(message.trim_end(), 1).to_lowercase();
+    let Some((asked, _)) = end.rsplit_once('?') else {
+        return false;
+    };
+    let question = asked.rsplit(". ").next().unwrap_or_default();
+    [
+        "continue",
+        "proceed",
+        "go on",
+        "go ahead",
+        "keep going",
+        "carry on",
+        "keep working",
+        "move on",
+    ]
+    .iter()
+    .any(|words| question.contains(words))
 }

@@ -22,6 +22,7 @@ use super::time::Time;
 const SETTLE: Duration = Duration::from_millis(1200);
 /// A prompt that is heard this soon after we pressed Enter is the one that we typed.
 const OWN_PROMPT: Duration = Duration::from_secs(20);
+const GRANTED_ROUNDS: u32 = 3;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -84,6 +85,14 @@ struct Prompted {
     opening: Option<Digest>,
 }
 
+/// The owner's "Keep going".
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct Grant {
+    /// The words that go with the tap, until they have been heard. They are no new prompt.
+    first: Option<Digest>,
+    rounds: u32,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Turn {
@@ -131,6 +140,7 @@ pub struct Turn {
     /// Automatic resumes and continuations since a person last spoke.
     resumes: u32,
     continues: u32,
+    grant: Option<Grant>,
     /// Replies in a row that went in through a held end of turn.
     replies: u32,
 }
@@ -181,7 +191,19 @@ impl Turn {
                 }
             }
             Input::Seen | Input::Still | Input::Progress | Input::Guess(_) => {}
-            Input::Continuing => self.continues += 1,
+            Input::Continuing => {
+                self.continues += 1;
+                if let Some(grant) = &mut self.grant {
+                    grant.rounds = grant.rounds.saturating_sub(1);
+                }
+            }
+            Input::KeepGoing { after, words } if *after == self.id => {
+                self.grant = Some(Grant {
+                    first: Some(words.clone()),
+                    rounds: GRANTED_ROUNDS,
+                });
+            }
+            Input::KeepGoing { .. } => {}
             Input::Resume(resume) => self.plan_resume(*resume),
             Input::Moved => self.moved_from = self.conversation.take(),
             Input::Gone => {
@@ -329,6 +351,16 @@ impl Turn {
 
     pub fn continues(&self) -> u32 {
         self.continues
+    }
+
+    pub fn has_grant(&self) -> bool {
+        self.grant.is_some()
+    }
+
+    pub fn may_keep_going(&self) -> bool {
+        self.grant
+            .as_ref()
+            .is_some_and(|grant| grant.rounds > 0 && grant.first.is_none())
     }
 
     pub fn replies(&self) -> u32 {

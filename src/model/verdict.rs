@@ -40,4 +40,20 @@ pub struct Verdict {
     /// an unknown variable is U+FFFD.
     #[serde(skip)]
     pub paths: Vec<PathBuf>,
+    #[serde(skip)]
+    pub searches: Vec<Search>,
+}
+
+/// A command that reads files which it does not name.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Search {
+    Tree {
+        root: PathBuf,
+        skips_hidden: bool,
+    },
+    /// With the arguments that make git list those files.
+    Git {
+        cwd: PathBuf,
+        listing: Vec<String>,
+    },
 }

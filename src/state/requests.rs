@@ -34,6 +34,10 @@ impl Store {
         self.request_table().has(id)
     }
 
+    pub fn request(&self, id: &RequestId) -> Option<Request> {
+        self.request_table().get(id)
+    }
+
     pub fn whole_text(&self, request: &Request) -> Option<String> {
         if request.long {
             self.long_texts().get(&request.id)

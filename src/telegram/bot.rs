@@ -173,7 +173,7 @@ impl Bot {
     /// An update that cannot be understood still has its id, so that it is acknowledged.
     pub fn updates(&self, offset: Option<i64>, wait: Duration) -> Result<Vec<Update>> {
         // The list of kinds is sticky, so it is always sent.
-        let fields = json!({"offset": offset, "timeout": wait.as_secs(), "allowed_updates": ["message", "callback_query"]});
+        let fields = json!({"offset": offset, "timeout": wait.as_secs(), "allowed_updates": ["message", "edited_message", "callback_query"]});
         Ok(self
             .call::<Vec<Value>>(Method::GetUpdates, fields)?
             .into_iter()

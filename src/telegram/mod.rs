@@ -3,9 +3,12 @@
 mod bot;
 mod error;
 mod method;
+mod rich;
+mod typed;
 mod types;
 
 pub use bot::{Bot, LARGEST_DOWNLOAD, LONG_POLL, Token};
 pub use error::{ApiError, Result, Trouble};
 pub use method::Method;
+pub use typed::Reader;
 pub use types::{Chat, File, Me, Message, Tap, Update, entities};

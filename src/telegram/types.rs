@@ -1,25 +1,50 @@
 //! The parts of Telegram's objects that we use. Unknown fields are ignored.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use super::rich::Flat;
+use super::typed::{Entity, Reader, restore};
 use crate::model::{ChatId, Format, MessageId, Rich, TopicId, UserId};
 
 #[derive(Debug, Clone, Default, Deserialize)]
 pub struct Update {
     pub update_id: i64,
     pub message: Option<Message>,
+    pub edited_message: Option<Message>,
     pub callback_query: Option<Tap>,
 }
 
 impl Update {
+    /// A message that cannot be understood keeps its sender, who can then be told so.
     pub(super) fn read(update: Value) -> Option<Self> {
         let update_id = update["update_id"].as_i64()?;
-        Some(serde_json::from_value(update).unwrap_or(Self {
+        let envelope = || {
+            let mut fields = update["message"].as_object()?.clone();
+            fields.retain(|name, _| {
+                ["message_id", "chat", "from", "sender_chat", "date"].contains(&name.as_str())
+            });
+            serde_json::from_value(fields.into()).ok()
+        };
+        let mut read = Self::deserialize(&update).unwrap_or_else(|_| Self {
             update_id,
+            message: envelope(),
             ..Self::default()
-        }))
+        });
+        if let Some(message) = read
+            .message
+            .as_mut()
+            .filter(|message| message.text.is_empty())
+        {
+            let flat = Flat::of(&update["message"]["rich_message"]);
+            message.text = flat.text;
+            message.entities = flat.entities;
+            message.has_inline_media = flat.has_media;
+        }
+        Some(read)
     }
 }
 
@@ -62,12 +87,8 @@ pub struct File {
 }
 
 #[derive(Debug, Clone, Deserialize)]
-struct Entity {
-    #[serde(rename = "type")]
-    kind: String,
-    offset: usize,
-    length: usize,
-    url: Option<String>,
+struct Quote {
+    text: String,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -100,6 +121,12 @@ pub struct Message {
     video_note: Option<File>,
     audio: Option<File>,
     pub voice: Option<File>,
+    quote: Option<Quote>,
+    pub edit_date: Option<i64>,
+    #[serde(skip)]
+    pub has_inline_media: bool,
+    #[serde(flatten)]
+    others: BTreeMap<String, IgnoredAny>,
 }
 
 impl Message {
@@ -146,43 +173,64 @@ impl Message {
             .find_map(|(file, name)| Some((file?, name)))
     }
 
-    /// The text, and after it the addresses that its words link to.
-    pub fn with_links(&self) -> String {
+    /// The part of another message that the sender picked to reply to.
+    pub fn quote(&self) -> Option<&str> {
+        self.quote.as_ref().map(|quote| quote.text.as_str())
+    }
+
+    /// Telegram wrote it, about something that the sender did.
+    pub fn is_service(&self) -> bool {
+        const STARTS: [&str; 14] = [
+            "forum_topic_",
+            "general_forum_",
+            "new_chat_",
+            "left_chat_",
+            "delete_chat_",
+            "pinned_",
+            "migrate_",
+            "video_chat_",
+            "message_auto_",
+            "write_access_",
+            "boost_",
+            "chat_",
+            "group_chat_",
+            "supergroup_",
+        ];
+        self.forum_topic_created.is_some()
+            || self
+                .others
+                .keys()
+                .any(|name| STARTS.iter().any(|start| name.starts_with(start)))
+    }
+
+    /// What it holds, for one with no text and no file.
+    pub fn kind(&self) -> &'static str {
+        let kinds = [
+            "sticker",
+            "venue",
+            "location",
+            "contact",
+            "poll",
+            "dice",
+            "story",
+            "checklist",
+        ];
+        kinds
+            .into_iter()
+            .find(|kind| self.others.contains_key(*kind))
+            .unwrap_or("message of that kind")
+    }
+
+    /// The text as it was typed. For an agent, the addresses that its words link to follow it.
+    pub fn typed(&self, reader: Reader) -> String {
         let urls = self
             .entities
             .iter()
-            .filter_map(|entity| entity.url.as_ref());
-        urls.fold(self.text.clone(), |text, url| format!("{text} ({url})"))
-    }
-
-    /// The text with what phones do to dashes and quotes undone, except where the sender marked it as code.
-    pub fn as_typed(&self) -> String {
-        let (mut typed, mut unit) = (String::new(), 0);
-        for c in self.text.chars() {
-            let covers = |entity: &Entity| {
-                (entity.offset..entity.offset.saturating_add(entity.length)).contains(&unit)
-            };
-            match c {
-                _ if c.is_ascii()
-                    || self.entities.iter().any(|entity| {
-                        matches!(&*entity.kind, "code" | "pre") && covers(entity)
-                    }) =>
-                {
-                    typed.push(c)
-                }
-                '—' => typed.push_str("--"),
-                '–' => typed.push('-'),
-                '“' | '”' | '„' => typed.push('"'),
-                '‘' | '’' | '‚' => typed.push('\''),
-                '«' => typed.push_str("<<"),
-                '»' => typed.push_str(">>"),
-                '…' => typed.push_str("..."),
-                '\u{a0}' => typed.push(' '),
-                _ => typed.push(c),
-            }
-            unit += c.len_utf16();
-        }
-        typed
+            .filter_map(|entity| entity.url.as_ref())
+            .filter(|_| reader == Reader::Agent);
+        urls.fold(restore(&self.text, &self.entities, reader), |text, url| {
+            format!("{text} ({url})")
+        })
     }
 }
 

@@ -70,13 +70,21 @@ impl Process {
                 .is_none_or(|output| output == tty)
     }
 
-    /// A variable of the environment that it started with, where the system shows it.
-    pub fn variable(&self, name: &str) -> Option<String> {
-        let all = fs::read(format!("/proc/{}/environ", self.id.pid)).ok()?;
+    /// The environment that it started with, where the system shows it.
+    pub fn environment(&self) -> Vec<(String, String)> {
+        let all = fs::read(format!("/proc/{}/environ", self.id.pid)).unwrap_or_default();
         let all = String::from_utf8_lossy(&all);
-        all.split('\0')
-            .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
-            .map(str::to_owned)
+        let pairs = all.split('\0').filter_map(|pair| pair.split_once('='));
+        pairs
+            .map(|(name, value)| (name.to_owned(), value.to_owned()))
+            .collect()
+    }
+
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.environment()
+            .into_iter()
+            .find(|(own, _)| own == name)
+            .map(|(_, value)| value)
     }
 }
 

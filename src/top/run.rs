@@ -106,7 +106,8 @@ fn snapshot(desk: &Desk, wanted: Option<&SessionId>) -> Snapshot {
         waiting.find(|waiting| waiting.request.session.is_none() || waiting.request.session == of);
     Snapshot {
         screen: view.map(|view| view.screen).unwrap_or_default(),
-        card: card.map(|waiting| cards::open(&*machine, &desk.files, &waiting, true)),
+        card: card
+            .map(|waiting| cards::open(&*machine, &desk.files, &waiting, &cards::Whole::Enclosed)),
         of,
         away: machine.standing().away,
         problem: problems.pop().map(|problem| problem.message),

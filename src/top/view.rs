@@ -242,9 +242,7 @@ fn console(frame: &mut Frame, area: Rect, app: &App) {
 
 fn body_lines(post: &Post, width: u16) -> Vec<String> {
     let file = match &post.upload {
-        Some(Upload::Document(file)) if post.is_cut => text::visible(&String::from_utf8_lossy(
-            &file.bytes[..file.bytes.len().min(200_000)],
-        )),
+        Some(Upload::Text { text, .. }) => text::visible(&text::clip(text, 200_000)),
         Some(_) => "(Files and pictures are for the phone.)".into(),
         None => String::new(),
     };

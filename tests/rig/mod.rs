@@ -265,6 +265,21 @@ impl Rig {
         .unwrap();
     }
 
+    /// Commits all that is in the project.
+    pub fn commit(&self) {
+        self.run(&["sh", "-c", "git init -q && git add -A && git -c user.name=a -c user.email=a@example.com commit -qm all"]).ok();
+    }
+
+    /// All that has been sent to Telegram, files included.
+    pub fn sent(&self) -> String {
+        self.phone
+            .world()
+            .calls
+            .iter()
+            .map(|(_, fields)| fields.to_string())
+            .collect()
+    }
+
     /// `more` starts inside the `telegram` table.
     pub fn configure(&self, more: &str) {
         let chats = if more.contains("allowed_chat_ids") {

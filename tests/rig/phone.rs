@@ -1,5 +1,6 @@
 //! The owner's side of a strict Bot API on loopback.
 
+mod client;
 mod server;
 
 use std::collections::{HashMap, VecDeque};
@@ -22,6 +23,8 @@ pub enum Fault {
     Garbage,
     TooMany(u64),
     Conflict,
+    /// With this description.
+    Refuse(&'static str),
     /// The next poll ignores its offset.
     Redeliver,
 }
@@ -214,11 +217,22 @@ impl Phone {
             .as_object_mut()
             .unwrap()
             .extend(fields.as_object().unwrap().clone());
+        if let (Some(typed), None) = (fields["text"].as_str(), fields.get("entities")) {
+            let (text, entities) = client::with_entities(typed);
+            message["text"] = text.into();
+            if !entities.is_empty() {
+                message["entities"] = entities.into();
+            }
+        }
         self.push(kind, message)
     }
 
     pub fn say(&self, text: &str) -> i64 {
         self.send("message", json!({"text": text}))
+    }
+
+    pub fn say_on_ios(&self, text: &str) -> i64 {
+        self.say(&client::with_smart_punctuation(text))
     }
 
     pub fn say_in(&self, chat_id: i64, from: i64, topic: Option<&Value>, text: &str) -> i64 {

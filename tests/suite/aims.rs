@@ -153,6 +153,7 @@ fn a_reply_is_confirmed_once_the_conversation_has_been_cleared_and_goes_through_
 #[test]
 fn a_queued_continue_is_dropped_once_its_turn_has_passed() {
     let rig = Rig::new();
+    rig.configure("[answers]\nauto_continue = true\n");
     rig.write(
         "stop.json",
         stop("Part done. Shall I continue?").to_string(),
@@ -208,7 +209,7 @@ fn card_for_edit(announced: &str) -> String {
 
 #[test]
 fn a_card_shows_the_announced_edit_only_if_the_dialog_is_about_that_file() {
-    assert!(card_for_edit("notes.txt").contains("to change ~/project/notes.txt"));
+    assert!(card_for_edit("notes.txt").contains("Creates ~/project/notes.txt"));
     let card = card_for_edit("docs/notes.txt");
     assert!(card.contains("Writing to notes.txt"), "{card}");
     assert!(!card.contains("docs/"), "{card}");

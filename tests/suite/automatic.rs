@@ -3,13 +3,15 @@
 use serde_json::{Value, json};
 
 use crate::cards::{bash, stop};
-use crate::rig::{Rig, payload, start, until};
+use crate::rig::{Rig, Running, Sent, fixture, payload, start, until};
+use crate::true_cards::tool;
 
 #[test]
 fn approval_covers_only_its_level() {
     let rig = Rig::new();
     let (agent, project) = (rig.agent(), rig.home.join("project"));
     std::os::unix::fs::symlink("/var", project.join("out")).unwrap();
+    rig.commit();
     let write = |path: &str| {
         let mut request = payload("permission-request-write");
         request["tool_input"]["file_path"] = json!(project.join(path));
@@ -67,6 +69,140 @@ fn approval_covers_only_its_level() {
             );
         }
     }
+}
+
+/// Away with `safe`, in a repository that has secrets, an untracked file and an uncommitted change.
+fn safe_project() -> (Rig, Running) {
+    let rig = Rig::new();
+    for file in [
+        "README.md",
+        "src/app.py",
+        "docs/guide.md",
+        "secrets.yaml",
+        ".husky/pre-commit",
+        "package.json",
+    ] {
+        rig.write(&format!("project/{file}"), "old\n");
+    }
+    rig.write("project/.gitignore", ".env\nbuild/\n");
+    rig.commit();
+    for file in [".env", "dev.sqlite3", "docs/guide.md"] {
+        rig.write(&format!("project/{file}"), "old and mine\n");
+    }
+    rig.configure("[answers]\nauto_approve = 'safe'\n");
+    rig.away();
+    let agent = rig.agent();
+    (rig, agent)
+}
+
+fn is_approved(rig: &Rig, agent: &Running, name: &str, argument: &str) -> bool {
+    let path = argument.strip_prefix("~/").map_or_else(
+        || rig.home.join("project").join(argument),
+        |rest| rig.home.join(rest),
+    );
+    let input = match name {
+        "Bash" => json!({"command": argument}),
+        "Read" | "Write" | "Edit" => {
+            json!({"file_path": path, "content": "old, rewritten\n", "old_string": "old", "new_string": "new"})
+        }
+        _ => serde_json::from_str(argument).unwrap(),
+    };
+    let mut hook = rig.hook(agent, &tool(rig, name, input));
+    until("a verdict", || {
+        if hook.is_running() {
+            rig.requests().pop().map(|_| false)
+        } else {
+            Some(true)
+        }
+    })
+}
+
+#[test]
+fn safe_allows_the_safe_cases_and_no_other() {
+    let (rig, agent) = safe_project();
+    let table = std::fs::read_to_string(fixture("auto-approve.tsv")).unwrap();
+    let rows = table
+        .lines()
+        .filter(|row| !row.starts_with('#'))
+        .map(|row| row.split('\t').collect::<Vec<_>>());
+    let wrong: Vec<_> = rows
+        .filter(|row| is_approved(&rig, &agent, row[1], row[2]) != (row[0] == "safe"))
+        .collect();
+    assert!(wrong.is_empty(), "{wrong:?}");
+}
+
+#[test]
+fn safe_allows_a_second_edit_unless_someone_else_has_changed_the_file() {
+    let (rig, agent) = safe_project();
+    assert!(is_approved(&rig, &agent, "Write", "README.md"));
+    rig.write("project/README.md", "old, rewritten\n");
+    assert!(is_approved(&rig, &agent, "Edit", "README.md"));
+    rig.write("project/README.md", "old, and by hand\n");
+    assert!(!is_approved(&rig, &agent, "Edit", "README.md"));
+}
+
+/// Away, with a Claude Code whose every turn ends with the same question.
+fn asking_to_go_on() -> (Rig, Running, String) {
+    let rig = Rig::new();
+    rig.write(
+        "stop.json",
+        stop("I've made 2 of the 30 private repositories public. Shall I continue?").to_string(),
+    );
+    let prompted =
+        r#"printf '{"hook_event_name": "UserPromptSubmit", "prompt": "%s"}' "$line" | ac-hook"#;
+    rig.stand_in(
+        ":",
+        &format!("echo $line >> ~/prompts; {prompted}; line=; box; ac-hook < ~/stop.json"),
+    );
+    let poll = rig.poll();
+    let (_, number) = rig.launch("claude");
+    rig.away();
+    rig.run(&["ac-send", &number, "start"]).ok();
+    (rig, poll, number)
+}
+
+fn question(rig: &Rig, index: usize) -> Sent {
+    until("a question", || {
+        rig.phone
+            .with("Shall I continue")
+            .into_iter()
+            .filter(Sent::is_loud)
+            .nth(index)
+    })
+}
+
+#[test]
+fn nothing_is_continued_by_default_and_the_button_continues_once() {
+    let (rig, _poll, _) = asking_to_go_on();
+    let first = question(&rig, 0);
+    assert_eq!(rig.read("prompts"), "start\n");
+    rig.phone.tap(&first, "Continue");
+    question(&rig, 1);
+    assert_eq!(rig.read("prompts"), "start\ncontinue\n");
+}
+
+#[test]
+fn an_old_continue_button_types_nothing() {
+    let (rig, _poll, number) = asking_to_go_on();
+    let first = question(&rig, 0);
+    rig.run(&["ac-send", &number, "other"]).ok();
+    question(&rig, 1);
+    rig.phone.tap(&first, "Keep going");
+    rig.phone.sees("Not sent");
+    assert_eq!(rig.read("prompts"), "start\nother\n");
+}
+
+#[test]
+fn keep_going_grants_three_more_rounds() {
+    let (rig, _poll, number) = asking_to_go_on();
+    rig.phone.tap(&question(&rig, 0), "Keep going");
+    question(&rig, 1);
+    rig.run(&["ac-send", &number, "other"]).ok();
+    question(&rig, 2);
+    assert_eq!(
+        rig.read("prompts"),
+        format!("start\n{}other\n", "continue\n".repeat(4))
+    );
 }
 
 #[test]
@@ -127,6 +263,7 @@ fn it_continues_three_times_and_keeps_the_machine_awake() {
         ":",
         "echo $line >> ~/prompts; line=; box; ac-hook < ~/stop.json",
     );
+    rig.configure("[answers]\nauto_continue = true\n");
     let poll = rig.poll();
     let (_, number) = rig.launch("claude");
     rig.away();

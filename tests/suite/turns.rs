@@ -53,7 +53,7 @@ fn what_opencode_approves_by_itself_makes_no_card() {
         "opencode",
         &payload_of("opencode", "permission-asked-edit"),
     );
-    rig.phone.card("to change", "Allow");
+    rig.phone.card("this change", "Allow");
     assert!(rig.phone.with("touch x").is_empty());
 }
 

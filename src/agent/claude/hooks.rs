@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
+use super::edits::edit;
 use super::form;
 use crate::agent::limit;
 use crate::agent::payload::{self, field, items, permission_decision};
@@ -113,8 +114,6 @@ fn prompt(payload: &Value) -> Result<Prompt> {
     let (tool, input) = (payload::tool(payload)?, &payload["tool_input"]);
     let has = |name: &str| input[name].is_string();
     let file = || field(input, "file_path").into();
-    let change =
-        |edit: &Value| text::replacement(field(edit, "old_string"), field(edit, "new_string"));
     let mut notes = vec![field(input, "description")];
     let (subject, shown) = match tool {
         "AskUserQuestion" => {
@@ -127,23 +126,15 @@ fn prompt(payload: &Value) -> Result<Prompt> {
         "Bash" | "Monitor" if has("command") => {
             (Subject::Command, field(input, "command").to_owned())
         }
-        "Write" if has("content") => (
-            Subject::Edit(vec![file()]),
-            text::replacement("", field(input, "content")),
-        ),
-        "Edit" if has("new_string") => (Subject::Edit(vec![file()]), change(input)),
-        "MultiEdit" => (
-            Subject::Edit(vec![file()]),
-            items(input, "edits")
-                .iter()
-                .map(change)
-                .collect::<Vec<_>>()
-                .join("@@\n"),
-        ),
-        "NotebookEdit" => (
-            Subject::Edit(vec![field(input, "notebook_path").into()]),
+        "Glob" if stays_below(field(input, "pattern")) => (
+            Subject::Read(field(input, "path").into()),
             payload::pretty(input),
         ),
+        "Grep" => (
+            Subject::Search(field(input, "path").into()),
+            payload::pretty(input),
+        ),
+        _ if edit(payload).is_some() => (Subject::Edit(Vec::new()), String::new()),
         "Read" if has("file_path") => (Subject::Read(file()), field(input, "file_path").to_owned()),
         _ => (Subject::Other, payload::pretty(input)),
     };
@@ -159,6 +150,10 @@ fn prompt(payload: &Value) -> Result<Prompt> {
         .collect();
     let grant = (!covered.is_empty()).then(|| covered.join("; "));
     Ok(Prompt::permission(tool, subject, shown).explained(Some(notes.join(" ").trim()), grant))
+}
+
+fn stays_below(pattern: &str) -> bool {
+    !pattern.contains("..") && !pattern.starts_with(['/', '~', '{'])
 }
 
 /// The suggestions that can be put into words, each bound to this session: as offered, some would be written to disk.

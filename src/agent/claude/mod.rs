@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod edits;
 mod form;
 mod hooks;
 mod processes;
@@ -68,6 +69,7 @@ impl Agent for Claude {
     fn understand(&self, payload: &Value) -> Result<Report> {
         let variable = |name: &str| std::env::var(name).unwrap_or_default();
         let mut report = payload::report(payload, hooks::event(payload)?);
+        report.edits.extend(edits::edit(payload));
         report.links.inbox = config::variable("CLAUDE_CODE_MESSAGING_SOCKET");
         report.pid = variable("CLAUDE_PID").parse().ok();
         if variable("CLAUDE_CODE_SESSION_ATTENDED") == "0" {

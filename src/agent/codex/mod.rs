@@ -1,5 +1,6 @@
 //! Codex CLI.
 
+mod patch;
 mod screen;
 
 use std::io::BufRead;
@@ -9,11 +10,12 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::contract::{Agent, Installation, Likeness, Report};
+use super::contract::{Agent, Directory, Habits, Installation, Likeness, Report};
 use super::payload::{self, field};
 use super::typing::Typing;
 use crate::model::{
-    Answer, Event, Failure, Host, Prompt, Reading, Result, Screen, Session, Subject, Wait, text,
+    Answer, Digest, Event, Failure, Host, Prompt, Reading, Result, Screen, Session, Subject, Wait,
+    text,
 };
 use crate::terminal::{Program, child};
 
@@ -54,6 +56,8 @@ impl Agent for Codex {
     fn understand(&self, payload: &Value) -> Result<Report> {
         let input = &payload["tool_input"];
         let call = || payload::call(&[field(payload, "tool_name"), field(input, "command")]);
+        let is_patch = payload["tool_name"] == "apply_patch";
+        let patch_call = || Digest::of(&[field(input, "command")]);
         let event = match field(payload, "hook_event_name") {
             // Compaction happens in the middle of a turn.
             "SessionStart" if payload["source"] == "compact" => Event::Ignored,
@@ -78,12 +82,43 @@ impl Agent for Codex {
             "Stop" => Event::Finished(payload::finish(payload, "last_assistant_message")),
             "Interrupt" => Event::Stopped,
             "SessionEnd" => Event::Ended,
+            // A patch that is applied through the shell has a directory, which only this event gives.
+            "PreToolUse" if is_patch => Event::Prepares {
+                call: patch_call(),
+                cwd: field(payload, "cwd").into(),
+            },
             "PreToolUse" | "PreCompact" | "PostCompact" | "SubagentStart" | "SubagentStop" => {
                 Event::Ignored
             }
             other => return payload::unknown(other),
         };
-        Ok(payload::report(payload, event))
+        let mut report = payload::report(payload, event);
+        if let Event::Asks(..) = report.event {
+            report.directory = report
+                .cwd
+                .clone()
+                .map_or(Directory::Unknown, Directory::Named);
+            if is_patch {
+                report.edits = patch::edits(field(input, "command"));
+            }
+            if report
+                .edits
+                .iter()
+                .flat_map(|edit| [Some(&edit.path), edit.moved_to.as_ref()])
+                .flatten()
+                .any(|path| path.is_relative())
+            {
+                report.directory = Directory::Prepared(patch_call());
+            }
+        }
+        Ok(report)
+    }
+
+    fn habits(&self) -> Habits {
+        Habits {
+            places_calls: true,
+            ..Habits::default()
+        }
     }
 
     fn reply(&self, _payload: &Value, answer: &Answer) -> Value {
@@ -186,13 +221,7 @@ fn prompt(tool: &str, input: &Value) -> Prompt {
     let prompt = match (tool, input["command"].as_str()) {
         ("Bash", Some(command)) => Prompt::permission(tool, Subject::Command, command),
         ("apply_patch", Some(patch)) => {
-            let headers = patch
-                .lines()
-                .filter_map(|line| line.trim().strip_prefix("*** ")?.split_once(": "));
-            let paths: Vec<PathBuf> = headers.map(|(_, path)| path.trim().into()).collect();
-            // A patch that is applied through the shell has a working directory which the event leaves out.
-            let is_unplaced = paths.iter().any(|path| path.is_relative());
-            Prompt::permission("Edit", Subject::Edit(paths), patch).unplaced(is_unplaced)
+            Prompt::permission("Edit", Subject::Edit(Vec::new()), patch)
         }
         _ => Prompt::permission(tool, Subject::Other, payload::pretty(input)),
     };

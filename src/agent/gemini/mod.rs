@@ -7,10 +7,13 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::contract::{Agent, Installation, Report};
+use super::contract::{Agent, Directory, Installation, Report};
 use super::payload::{self, field};
 use super::typing::Typing;
-use crate::model::{Event, Host, Key, Prompt, Reading, Result, Screen, Subject, Wait};
+use crate::model::{
+    Digest, Edit, Event, Host, Key, Prompt, Reading, Replacement, Result, Rewrite, Screen, Subject,
+    Wait,
+};
 use crate::terminal::Program;
 
 pub struct Gemini;
@@ -49,18 +52,24 @@ impl Agent for Gemini {
     }
 
     fn understand(&self, payload: &Value) -> Result<Report> {
+        let (input, details) = (&payload["tool_input"], &payload["details"]);
         let event = match field(payload, "hook_event_name") {
             "SessionStart" if payload["source"] == "compress" => Event::Ignored,
             "SessionStart" => Event::Started,
             "BeforeAgent" => Event::prompted(field(payload, "prompt")),
-            "Notification" => prompt(&payload["details"])
-                .map_or(Event::Ignored, |prompt| Event::Asks(prompt, Wait::Cannot)),
+            "Notification" => {
+                prompt(details).map_or(Event::Ignored, |prompt| Event::Asks(prompt, Wait::Cannot))
+            }
             "AfterAgent" => match field(payload, "prompt_response") {
                 "[no response text]" => Event::Stopped,
                 _ => Event::Finished(payload::finish(payload, "prompt_response")),
             },
             "SessionEnd" if payload["reason"] == "clear" => Event::Stopped,
             "SessionEnd" => Event::Ended,
+            "BeforeTool" if input["command"].is_string() => Event::Prepares {
+                call: Digest::of_words(field(input, "command")),
+                cwd: PathBuf::from(field(payload, "cwd")).join(field(input, "dir_path")),
+            },
             "BeforeTool"
             | "AfterTool"
             | "BeforeModel"
@@ -69,7 +78,12 @@ impl Agent for Gemini {
             | "PreCompress" => Event::Ignored,
             other => return payload::unknown(other),
         };
-        Ok(payload::report(payload, event))
+        let mut report = payload::report(payload, event);
+        if let Some(command) = details["command"].as_str() {
+            report.directory = Directory::Prepared(Digest::of_words(command));
+        }
+        report.edits.extend(edit(details));
+        Ok(report)
     }
 
     fn home(&self, variable: &dyn Fn(&str) -> Option<PathBuf>) -> Option<PathBuf> {
@@ -133,4 +147,19 @@ fn prompt(details: &Value) -> Option<Prompt> {
         _ => return None,
     };
     Some(prompt.explained(None, Some(grant)))
+}
+
+fn edit(details: &Value) -> Option<Edit> {
+    let new = details["newContent"].as_str()?.to_owned();
+    let old = field(details, "originalContent").replace("\r\n", "\n");
+    let rewrite = if field(details, "title").starts_with("Confirm Write") {
+        Rewrite::Whole(new)
+    } else {
+        Rewrite::Replace(vec![Replacement {
+            old,
+            new,
+            everywhere: false,
+        }])
+    };
+    Some(Edit::new(details["filePath"].as_str()?, rewrite))
 }

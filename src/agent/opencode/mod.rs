@@ -7,12 +7,12 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::contract::{Agent, Habits, Installation, Report};
+use super::contract::{Agent, Directory, Habits, Installation, Report};
 use super::payload::{self, field, items};
 use super::typing::Typing;
 use crate::model::{
-    Answer, Ask, Digest, Event, Host, Key, Prompt, Reading, Result, Resume, Screen, Subject, Time,
-    Wait,
+    Answer, Ask, Digest, Edit, Event, Host, Key, Prompt, Reading, Result, Resume, Rewrite, Screen,
+    Subject, Time, Wait,
 };
 use crate::terminal::Program;
 
@@ -97,7 +97,20 @@ impl Agent for OpenCode {
             "session.status" => retry(&about["status"]),
             other => return payload::unknown(other),
         };
-        Ok(payload::report(payload, event))
+        let mut report = payload::report(payload, event);
+        // The plugin adds what it saw of the call.
+        let call = &payload["call"];
+        if about["metadata"]["command"].is_string() {
+            report.directory = if call.is_object() {
+                Directory::Named(field(call, "workdir").into())
+            } else {
+                Directory::Unknown
+            };
+        }
+        if about["permission"] == "edit" {
+            report.edits = edits(&about["metadata"], call["tool"] == "write");
+        }
+        Ok(report)
     }
 
     fn reply(&self, payload: &Value, answer: &Answer) -> Value {
@@ -229,7 +242,40 @@ fn permission(about: &Value) -> Prompt {
     let reason = outside.as_deref().or(metadata["description"].as_str());
     Prompt::permission(tool, subject, shown)
         .explained(reason, grant)
-        .unplaced(outside.is_some())
+        .reaching_outside(outside.is_some())
+}
+
+/// One diff can be of several files, each under its `Index:` line.
+fn edits(metadata: &Value, is_whole: bool) -> Vec<Edit> {
+    let edit = |part: &str| {
+        let (path, rest) = part.split_once('\n')?;
+        let file = items(metadata, "files")
+            .iter()
+            .find(|file| file["filePath"] == path);
+        let text = rest
+            .find("\n@@")
+            .map_or("", |hunks| &rest[hunks + 1..])
+            .trim_end_matches('\n');
+        let rewrite = match file.map(|file| field(file, "type")) {
+            Some("delete") => Rewrite::Delete,
+            kind => Rewrite::Diff {
+                text: format!("{text}\n"),
+                is_whole: is_whole || kind == Some("add"),
+            },
+        };
+        let moved_to = file
+            .and_then(|file| file["movePath"].as_str())
+            .map(PathBuf::from);
+        Some(Edit {
+            moved_to,
+            ..Edit::new(path, rewrite)
+        })
+    };
+    format!("\n{}", field(metadata, "diff"))
+        .split("\nIndex: ")
+        .skip(1)
+        .filter_map(edit)
+        .collect()
 }
 
 /// OpenCode waits out any refusal by itself. Only a long wait is worth calling a limit.

@@ -42,6 +42,7 @@ pub fn change(
         Expect::Password => (scene.focus == Focus::Password, Change::Job),
         Expect::Job(_) => (scene.aim() == *expects, Change::Job),
         Expect::Line(line) => (scene.session.shell.line == *line, Change::Job),
+        Expect::TurnEnded(id) => (turn.id() == *id && !turn.is_at_work(), Change::Turn),
         Expect::Unattended(id) => (
             turn.id() == *id
                 && turn.is_at_rest()

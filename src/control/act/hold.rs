@@ -53,8 +53,23 @@ fn release(line: &str, reason: &str, consent: Consent) -> Result<(), Why> {
     })
 }
 
-pub fn danger(command: &str, cwd: &Path) -> Option<Danger> {
-    let verdict = guard::judge(command, &Place::at(cwd));
+/// If the directory is unknown, `cwd` is only one of those in which it could run.
+pub fn danger(command: &str, cwd: &Path, is_cwd_unknown: bool) -> Option<Danger> {
+    let place = Place::at(cwd);
+    let mut verdict = guard::judge(command, &place);
+    if is_cwd_unknown && verdict.grade < Grade::Catastrophic {
+        let elsewhere = [place.home.as_path(), Path::new("/")]
+            .map(|cwd| guard::judge(command, &Place::at(cwd)));
+        if let Some(worst) = elsewhere
+            .into_iter()
+            .find(|verdict| verdict.grade == Grade::Catastrophic)
+        {
+            verdict = Verdict {
+                reason: format!("Its directory is unknown. At worst: {}", worst.reason),
+                ..worst
+            };
+        }
+    }
     let held = verdict.grade == Grade::Catastrophic;
     (verdict.grade >= Grade::Dangerous).then_some(Danger {
         held,
@@ -63,11 +78,11 @@ pub fn danger(command: &str, cwd: &Path) -> Option<Danger> {
 }
 
 /// The screen cannot tell a wrapped line from a new one, so the command is judged both ways.
-pub fn dialog_danger(dialog: &Dialog, cwd: &Path) -> Option<Danger> {
+pub fn dialog_danger(dialog: &Dialog, cwd: &Path, is_cwd_unknown: bool) -> Option<Danger> {
     let command = dialog.command.as_ref()?;
     let readings = [command.clone(), text::flow(command)];
     readings
         .iter()
-        .filter_map(|line| danger(line, cwd))
+        .filter_map(|line| danger(line, cwd, is_cwd_unknown))
         .max_by_key(|danger| danger.held)
 }

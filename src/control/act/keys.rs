@@ -151,9 +151,20 @@ fn check_for_agent(
             .requests
             .iter()
             .filter_map(|request| Some((request.prompt.text.clone(), request.danger.clone()?)));
+        let placed = agent
+            .requests
+            .iter()
+            .find(|request| request.prompt.command().is_some() && !request.is_cwd_unknown);
+        let judged = |dialog| {
+            hold::dialog_danger(
+                dialog,
+                placed.map_or(cwd, |request| &request.cwd),
+                placed.is_none(),
+            )
+        };
         let shown = scene
             .dialog()
-            .and_then(|dialog| Some((dialog.command.clone()?, hold::dialog_danger(dialog, cwd)?)));
+            .and_then(|dialog| Some((dialog.command.clone()?, judged(dialog)?)));
         if let Some((command, danger)) = known.chain(shown).find(|(_, danger)| danger.held) {
             return keyboard.allowed(hold::release_shown(&command, &danger.reason, consent));
         }

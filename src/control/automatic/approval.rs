@@ -1,10 +1,13 @@
 //! What `answers.auto_approve` covers.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
+use super::searches;
+use super::undoing;
 use crate::config::{self, AutoApprove};
+use crate::control::real_path::real_path;
 use crate::guard::{self, Place};
-use crate::model::{Grade, Permission, Subject};
+use crate::model::{Digest, Grade, Permission, Search, Subject};
 
 const SETTINGS_VERBS: [&str; 7] = [
     "config",
@@ -27,16 +30,27 @@ pub struct Scope<'a> {
     /// The agents' own commands, which can change their settings.
     pub programs: &'a [&'a str],
     pub never: &'a [String],
+    /// The files as our earlier approvals have left them.
+    pub made: &'a [Digest],
 }
 
 impl Scope<'_> {
     pub fn allows(&self, permission: &Permission, text: &str) -> bool {
+        let mut searched = Vec::new();
         let (paths, grade) = match &permission.subject {
             Subject::Read(path) => (vec![path.clone()], Grade::Safe),
+            Subject::Search(root) => {
+                searched.push(Search::Tree {
+                    root: self.cwd.join(config::expand_home(root)),
+                    skips_hidden: false,
+                });
+                (vec![root.clone()], Grade::Safe)
+            }
             Subject::Edit(paths) if paths.is_empty() => return false,
             Subject::Edit(paths) => (paths.clone(), Grade::Safe),
             Subject::Command => {
                 let verdict = guard::judge(text, &Place::at(self.cwd));
+                searched = verdict.searches;
                 let quoted = guard::quoted_parts(text)
                     .filter(|part| !part.contains(' ') && guard::is_secret(Path::new(part)));
                 (
@@ -64,7 +78,7 @@ impl Scope<'_> {
             .collect();
         let Some(real) = written
             .iter()
-            .map(|path| resolved(path))
+            .map(|path| real_path(path))
             .collect::<Option<Vec<_>>>()
         else {
             return false;
@@ -98,7 +112,7 @@ impl Scope<'_> {
                 .any(|name| text.contains(name))
                 || words.windows(2).any(configures));
         if grade >= Grade::Dangerous
-            || permission.is_unplaced
+            || permission.reaches_outside
             || changes_settings
             || self.never.iter().any(named)
             || written
@@ -108,18 +122,55 @@ impl Scope<'_> {
         {
             return false;
         }
-        match self.level {
+        let is_covered = match self.level {
             AutoApprove::Off => false,
             AutoApprove::All => true,
             AutoApprove::Safe => {
-                grade == Grade::Safe && real.iter().all(|path| self.is_in_project(path))
+                grade == Grade::Safe
+                    && real.iter().all(|path| self.is_in_project(path))
+                    && (!is_edit || self.can_be_undone(permission, &written, &real))
             }
-        }
+        };
+        is_covered && !searched.iter().any(searches::reads_secret)
+    }
+
+    /// What is in a dot-directory or a dotfile tends to be run by something, unasked.
+    fn can_be_undone(
+        &self,
+        permission: &Permission,
+        written: &[PathBuf],
+        real: &[PathBuf],
+    ) -> bool {
+        let project = real_path(self.project).unwrap_or_default();
+        let is_hidden = |path: &PathBuf| {
+            let inside = path
+                .strip_prefix(&project)
+                .or(path.strip_prefix(self.project));
+            inside.is_ok_and(|inside| {
+                inside
+                    .iter()
+                    .any(|part| part.as_encoded_bytes().starts_with(b"."))
+            })
+        };
+        let is_ours = |path: &PathBuf| {
+            let change = permission
+                .changes
+                .iter()
+                .find(|change| change.path == *path);
+            change
+                .and_then(|change| change.before.as_ref())
+                .is_some_and(|before| self.made.contains(before))
+        };
+        !written.iter().chain(real).any(is_hidden)
+            && written
+                .iter()
+                .zip(real)
+                .all(|(written, real)| is_ours(written) || undoing::git_can_restore(real))
     }
 
     fn is_off_limits(&self, path: &Path) -> bool {
         let within = |folder: &PathBuf| {
-            path.starts_with(folder) || resolved(folder).is_some_and(|real| path.starts_with(real))
+            path.starts_with(folder) || real_path(folder).is_some_and(|real| path.starts_with(real))
         };
         guard::is_secret(path)
             || self.protected.iter().any(within)
@@ -128,15 +179,16 @@ impl Scope<'_> {
 
     /// Home, or anything above it, is not a project.
     fn is_in_project(&self, path: &Path) -> bool {
-        let Some(project) = resolved(self.project) else {
+        let Some(project) = real_path(self.project) else {
             return false;
         };
-        let is_project = resolved(&config::home()).is_some_and(|home| !home.starts_with(&project));
+        let is_project = real_path(&config::home()).is_some_and(|home| !home.starts_with(&project));
         // What a pattern matches, a symlink or a secret perhaps, cannot be seen here.
         is_project
             && path.starts_with(project)
             && !has_part(path, ".git")
             && !path.to_string_lossy().contains(['*', '?', '\u{fffd}'])
+            && (!path.to_string_lossy().contains('[') || path.exists())
     }
 }
 
@@ -144,24 +196,4 @@ impl Scope<'_> {
 fn has_part(path: &Path, name: &str) -> bool {
     path.components()
         .any(|part| part.as_os_str().eq_ignore_ascii_case(name))
-}
-
-/// With every symlink followed, for a path that need not exist yet. `None` if that cannot be told.
-fn resolved(path: &Path) -> Option<PathBuf> {
-    let existing = path
-        .ancestors()
-        .find(|part| part.symlink_metadata().is_ok())?;
-    let rest = path.strip_prefix(existing).ok()?;
-    let is_plain = rest
-        .components()
-        .all(|part| matches!(part, Component::Normal(_)));
-    Some(
-        existing
-            .canonicalize()
-            .ok()
-            .filter(|_| is_plain)?
-            .components()
-            .chain(rest.components())
-            .collect(),
-    )
 }

@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex_lite::Regex;
 
 use crate::guard::{self, Place};
 use crate::model::Grade;
 
 fn pattern(source: &str) -> Regex {
-    crate::model::text::pattern(&format!("(?-u){source}"))
+    crate::model::text::pattern(source)
 }
 
 /// The whole last sentence. "Go ahead" is missing on purpose: it agrees to a proposal.
@@ -71,7 +71,8 @@ static HARMLESS_STEP: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-pub fn only_asks_to_continue(message: &str) -> bool {
+/// What leads up to the last sentence, and that sentence.
+fn parted(message: &str) -> (String, String) {
     let text = message
         .to_lowercase()
         .replace('’', "'")
@@ -81,7 +82,21 @@ pub fn only_asks_to_continue(message: &str) -> bool {
         .trim_end_matches('?')
         .rfind(['.', '!', '?', '\n'])
         .map_or(0, |end| end + 1);
-    let (before, question) = (&text[..start], text[start..].trim());
+    (text[..start].to_owned(), text[start..].trim().to_owned())
+}
+
+/// For an owner who has said "Keep going": it names no choice, and nothing that cannot be undone.
+pub fn asks_nothing_new(message: &str) -> bool {
+    let (before, question) = parted(message);
+    let mut quoted = message.split('`').skip(1).step_by(2).flat_map(str::lines);
+    let place = Place::at(std::path::Path::new("/project"));
+    BARE.is_match(&question)
+        && !(before.contains('?') || WEIGHTY.is_match(&before) || OPEN.is_match(&before))
+        && quoted.all(|line| guard::judge(line, &place).grade < Grade::Dangerous)
+}
+
+pub fn only_asks_to_continue(message: &str) -> bool {
+    let (before, question) = parted(message);
     let is = |pattern: &Regex, text: &str| pattern.is_match(text);
     let parted = before.replace(". ", "\n");
     let sentences = parted
@@ -92,20 +107,14 @@ pub fn only_asks_to_continue(message: &str) -> bool {
         is(&HARMLESS_STEP, sentence) && !sentence.contains(" and ") && !question.contains("proceed")
     };
     let mut rest = sentences.filter(|sentence| !sentence.is_empty() && !is_harmless_step(sentence));
-    let mut quoted = message.split('`').skip(1).step_by(2).flat_map(str::lines);
-    let place = Place::at(std::path::Path::new("/project"));
-    is(&BARE, question)
-        && !(before.contains('?')
-            || is(&WEIGHTY, before)
-            || is(&OPEN, before)
-            || is(&UNEASY, before))
+    asks_nothing_new(message)
+        && !is(&UNEASY, &before)
         && rest
             .clone()
             .rev()
             .take(2)
             .all(|sentence| is(&REPORT, sentence))
         && !rest.any(|sentence| is(&PROPOSES, sentence))
-        && quoted.all(|line| guard::judge(line, &place).grade < Grade::Dangerous)
 }
 
 #[cfg(test)]

@@ -3,6 +3,8 @@
 mod approval;
 mod closing;
 mod permit;
+mod searches;
+mod undoing;
 
-pub use closing::only_asks_to_continue;
+pub use closing::{asks_nothing_new, only_asks_to_continue};
 pub use permit::{approves, report};

@@ -7,19 +7,22 @@ use super::approval::Scope;
 use crate::config::{self, AutoApprove};
 use crate::control::desk;
 use crate::control::local::Local;
-use crate::model::{Ask, Caller, News, Permission, Prompt, Session, Subject, mask, text};
+use crate::model::{Ask, Caller, News, Permission, Prompt, Session, Subject, mask, remember, text};
 
 /// Whether the settings allow this request. If so, that is logged and announced.
-pub fn approves(local: &Local, session: &Session, prompt: &Prompt) -> bool {
+pub fn approves(local: &Local, session: &Session, prompt: &Prompt, cwd: Option<&Path>) -> bool {
     let Ask::Permission(permission) = &prompt.ask else {
         return false;
     };
-    if was_handed(session, permission) {
+    if take_handed(local, session, permission) {
         local
             .acting_as(Caller::Automatic)
             .log(Some(session), "allowed reading a file from the chat");
         return true;
     }
+    let Some(cwd) = cwd else {
+        return false;
+    };
     let config = &local.config;
     let start = session.started_in.as_ref().unwrap_or(&session.cwd);
     let project_at = |folder: &Path| config.project_of(folder).map(|(_, project)| project);
@@ -29,7 +32,9 @@ pub fn approves(local: &Local, session: &Session, prompt: &Prompt) -> bool {
             .unwrap_or(config.answers.auto_approve)
     };
     // An agent gains nothing by moving to a project with a higher level.
-    let level = level_at(start).min(level_at(&session.cwd));
+    let level = level_at(start)
+        .min(level_at(&session.cwd))
+        .min(level_at(cwd));
     if level == AutoApprove::Off || !local.store.is_away() {
         return false;
     }
@@ -41,7 +46,8 @@ pub fn approves(local: &Local, session: &Session, prompt: &Prompt) -> bool {
     let ours = [local.paths.config.clone(), local.paths.state.clone()];
     let scope = Scope {
         level,
-        cwd: &session.cwd,
+        cwd,
+        made: &session.inputs.made,
         project: &project_at(start).map_or_else(|| start.clone(), |project| project.root()),
         protected: &homes.flat_map(with_links).chain(ours).collect::<Vec<_>>(),
         programs: &local
@@ -59,31 +65,47 @@ pub fn approves(local: &Local, session: &Session, prompt: &Prompt) -> bool {
     };
     let allowed = scope.allows(permission, &prompt.text) && desk::is_unattended(local, session);
     if allowed {
+        let made = permission
+            .changes
+            .iter()
+            .filter_map(|change| change.after.clone());
+        // Failing to record it only makes the next edit ask.
+        let _ = local.store.update_session(&session.id, |session| {
+            if level == AutoApprove::Safe {
+                remember(&mut session.inputs.made, made);
+            }
+        });
         report(
             local,
             session,
-            format!(
-                "allowed once: {}",
-                text::brief(&mask(&prompt.described()), 200)
-            ),
+            format!("allowed once: {}", text::clip(&prompt.described(), 4000)),
         );
     }
     allowed
 }
 
-/// The owner sent this very file to this session, which is leave enough to read it.
-fn was_handed(session: &Session, permission: &Permission) -> bool {
+/// The owner sent this very file to this session, which is leave enough to read it once.
+fn take_handed(local: &Local, session: &Session, permission: &Permission) -> bool {
     let Subject::Read(path) = &permission.subject else {
         return false;
     };
-    path.canonicalize()
-        .is_ok_and(|path| session.inputs.handed.contains(&path))
+    let Some(path) = path
+        .canonicalize()
+        .ok()
+        .filter(|path| session.inputs.handed.contains(path))
+    else {
+        return false;
+    };
+    let taken = local.store.update_session(&session.id, |session| {
+        session.inputs.handed.retain(|handed| *handed != path)
+    });
+    taken.is_ok()
 }
 
 pub fn report(local: &Local, session: &Session, action: String) {
     local
         .acting_as(Caller::Automatic)
-        .log(Some(session), &action);
+        .log(Some(session), text::brief(&mask(&action), 250));
     local.tell(session, News::Automatic(action));
 }
 

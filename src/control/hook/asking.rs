@@ -1,5 +1,6 @@
 //! The hooks that wait: for how long, in which mode, and what ends the wait.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -23,13 +24,19 @@ const STATUS_TRAILS: Duration = Duration::from_millis(150);
 /// waits 5 s before a restart.
 const TO_COME_BACK: Duration = Duration::from_secs(30);
 
+pub struct Asked {
+    pub prompt: Prompt,
+    pub wait: Wait,
+    /// Where it would act, if that is known.
+    pub cwd: Option<PathBuf>,
+}
+
 pub fn ask(
     local: &Local,
     agent: &dyn Agent,
     payload: &Value,
     session: Session,
-    prompt: Prompt,
-    wait: Wait,
+    Asked { prompt, wait, cwd }: Asked,
 ) -> Result<Option<Answer>> {
     let wait = if session.host == Host::Headless && wait == Wait::Races {
         Wait::Hides
@@ -41,13 +48,14 @@ pub fn ask(
     } else {
         survey::placed(local, session)
     };
-    let is_allowed = automatic::approves(local, &session, &prompt);
+    let is_allowed = automatic::approves(local, &session, &prompt, cwd.as_deref());
     if is_allowed && wait != Wait::Cannot {
         note_answer(local, &session, None)?;
         return Ok(Some(Answer::Allow));
     }
     let draft = |prompt: Prompt, route: Route| -> Result<Request> {
         let request = requests::draft(Some(&session), prompt, route)?;
+        let request = requests::placed(request, cwd.clone());
         Ok(Request {
             quiet_until: request.created + agent.head_start(payload),
             preapproved: is_allowed,

@@ -29,10 +29,17 @@ impl Found {
         if self.is_own {
             session.host = self.host;
         }
+        let is_of_call = matches!(
+            report.event,
+            Event::Prepares { .. } | Event::Asks(..) | Event::Settled { .. }
+        );
+        let is_elsewhere =
+            is_of_call && agent.habits().places_calls && session.started_in.is_some();
         if let Some(cwd) = report
             .cwd
             .as_ref()
             .filter(|cwd| cwd.is_absolute() && cwd.as_os_str().len() <= 4096)
+            && !is_elsewhere
         {
             session.cwd.clone_from(cwd);
             session.started_in.get_or_insert_with(|| cwd.clone());

@@ -61,7 +61,7 @@ impl Turn {
             // These come thick and fast. Changing nothing saves the hook a write.
             Event::Settled { .. } | Event::BatchEnded { .. } if self.has_hooks() => return,
             Event::Settled { .. } | Event::BatchEnded { .. } => self.work(now),
-            Event::Ignored => return,
+            Event::Prepares { .. } | Event::Ignored => return,
         }
         self.heard = Some(now);
         self.is_unreadable = false;
@@ -88,6 +88,7 @@ impl Turn {
         }
         if self.conversation.as_ref() != Some(conversation) {
             self.conversation = Some(conversation.clone());
+            self.grant = None;
             self.title = None;
             self.shows_another = false;
         }
@@ -108,7 +109,7 @@ impl Turn {
             heard.conversation.is_some() && heard.conversation != self.conversation;
         let stood = match heard.event {
             event if event.is_of_subagent() => return,
-            Event::Ignored | Event::GaveUp => return,
+            Event::Prepares { .. } | Event::Ignored | Event::GaveUp => return,
             Event::Finished(finish) => !finish.is_repeat,
             Event::Started | Event::Ended => true,
             _ if is_another_conversation || is_same_turn == Some(false) => true,
@@ -149,6 +150,10 @@ impl Turn {
             .take()
             .is_some_and(|at| now.is_near(at, OWN_PROMPT));
         if !is_ours && !by_machine {
+            let first = self.grant.as_mut().and_then(|grant| grant.first.take());
+            if first != Some(Digest::of_words(text)) {
+                self.grant = None;
+            }
             self.continues = 0;
             self.resumes = 0;
             self.old_tasks = self.tasks.iter().map(|task| task.id.clone()).collect();

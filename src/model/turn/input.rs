@@ -1,7 +1,7 @@
 //! What a turn is told, and what it asks to have done.
 
 use crate::model::event::Event;
-use crate::model::ids::{AnswerId, ConversationId, Digest};
+use crate::model::ids::{AnswerId, ConversationId, Digest, TurnId};
 use crate::model::state::{Resume, State};
 use crate::model::time::Time;
 
@@ -27,6 +27,11 @@ pub enum Input<'a> {
     Guess(Option<State>),
     /// An automatic "continue" has been queued.
     Continuing,
+    /// The owner answers this turn with these words, and lets the next few be answered so too.
+    KeepGoing {
+        after: TurnId,
+        words: Digest,
+    },
     Resume(Resume),
     /// The conversation goes on in another process, under a new id.
     Moved,

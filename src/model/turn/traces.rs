@@ -373,6 +373,20 @@ fn a_name_that_follows_a_menu_is_a_switch() {
 }
 
 #[test]
+fn keep_going_lasts_until_a_persons_next_prompt() {
+    let mut trace = Trace::working();
+    trace.stop("go on?").pass(2000).look(State::Idle);
+    let grant = Input::KeepGoing {
+        after: trace.turn.id(),
+        words: crate::model::Digest::of_words("continue"),
+    };
+    trace.step(&grant).hook(Event::prompted("continue"));
+    assert!(trace.turn.may_keep_going());
+    trace.hook(Event::prompted("continue"));
+    assert!(!trace.turn.may_keep_going());
+}
+
+#[test]
 fn another_conversations_finish_is_news_and_leaves_this_turn_alone() {
     let mut trace = Trace::working();
     trace.conversation = "other";

@@ -75,7 +75,8 @@ impl Phone {
             Some(Fault::TooMany(seconds)) => {
                 refusal(429, "Too Many Requests: retry after", json!({"retry_after": seconds}))
             }
-            Some(Fault::Conflict) => refusal(409, CONFLICT, json!({})),
+            Some(Fault::Refuse(why)) => refusal(400, why, json!({})),
+                Some(Fault::Conflict) => refusal(409, CONFLICT, json!({})),
             Some(Fault::Redeliver) if method == "getUpdates" => (
                 200,
                 json!({"ok": true, "result": self.world().updates.iter().rev().take(20).rev().collect::<Vec<_>>()})
@@ -198,6 +199,27 @@ fn check(fields: &Value, text: &str, is_caption: bool) -> Result<(), &'static st
         () if entities.len() > 100 || entities.iter().any(overruns) => {
             Err("Bad Request: can't parse entities")
         }
+        () if entities
+            .iter()
+            .any(|entity| is_malformed(entity, &entities, text)) =>
+        {
+            Err("Bad Request: can't parse entities")
+        }
+        () if text.len() > 32_768 => Err("Bad Request: text is too long"),
+        () if buttons().any(|button| {
+            button["text"]
+                .as_str()
+                .is_none_or(|label| label.trim().is_empty())
+        }) =>
+        {
+            Err("Bad Request: can't parse inline keyboard button")
+        }
+        () if fields["document"]
+            .as_str()
+            .is_some_and(|file| file.is_empty() || file.len() > 50 << 20) =>
+        {
+            Err("Bad Request: file is too big or empty")
+        }
         () if buttons().count() > 100 || rows.iter().any(|row| row.len() > 8) => {
             Err("Bad Request: reply markup is too long")
         }
@@ -209,6 +231,32 @@ fn check(fields: &Value, text: &str, is_caption: bool) -> Result<(), &'static st
         () if fields.to_string().contains(TOKEN) => Err("the token is in a message"),
         () => Ok(()),
     }
+}
+
+/// It splits a character, overlaps another without nesting, lies in code, or links to a bare host.
+fn is_malformed(entity: &Value, all: &[&Value], text: &str) -> bool {
+    let span = |entity: &Value| {
+        let start = entity["offset"].as_u64().unwrap() as usize;
+        start..start + entity["length"].as_u64().unwrap() as usize
+    };
+    let (own, units) = (span(entity), text.encode_utf16().collect::<Vec<_>>());
+    let splits = |at: usize| {
+        units
+            .get(at)
+            .is_some_and(|unit| (0xDC00..0xE000).contains(unit))
+    };
+    let clashes = |other: &&Value| {
+        let theirs = span(other);
+        let starts_inside = theirs.start < own.start && own.start < theirs.end;
+        starts_inside && (theirs.end < own.end || other["type"] == "code" || other["type"] == "pre")
+    };
+    let host = entity["url"]
+        .as_str()
+        .map(|url| url.split('/').nth(2).unwrap_or_default());
+    splits(own.start)
+        || splits(own.end)
+        || all.iter().any(clashes)
+        || host.is_some_and(|host| !host.contains('.'))
 }
 
 impl World {
@@ -237,6 +285,11 @@ impl World {
             "getChatMember" => json!({"status": "administrator", "can_pin_messages": true}),
             "getFile" => {
                 json!({"file_id": fields["file_id"], "file_path": format!("files/{}", fields["file_id"].as_str().unwrap())})
+            }
+            "createForumTopic"
+                if !(1..=128).contains(&fields["name"].as_str().unwrap().chars().count()) =>
+            {
+                return Err((400, "Bad Request: TOPIC_TITLE_EMPTY"));
             }
             "createForumTopic" => {
                 self.topics.push(self.serial);
