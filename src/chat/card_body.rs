@@ -5,7 +5,7 @@ use super::post::{Post, Upload};
 use crate::config::tilde;
 use crate::control::{Machine, Waiting};
 use crate::model::{
-    Ask, Expect, Format, Masking, Permission, Question, Rich, State, Subject, text,
+    Ask, Expect, Format, Masking, Permission, Prompt, Question, Rich, State, Subject, text,
 };
 
 /// What a card shows before the rest goes into a file. It leaves room for the grant and the outcome.
@@ -38,12 +38,22 @@ impl Body {
         let said = post.mask(machine, &whole);
         let (name, text) = match waiting.request.prompt.ask {
             Ask::Plan => ("plan.md", text::visible(&said)),
-            _ => (
+            Ask::Questions(_) => (
                 "request.txt",
                 described(post.clone(), waiting, &said)
                     .body
                     .text()
                     .to_owned(),
+            ),
+            _ => (
+                "request.txt",
+                text::visible(
+                    &Prompt {
+                        text: said.clone(),
+                        ..waiting.request.prompt.clone()
+                    }
+                    .described(),
+                ),
             ),
         };
         post.upload = Some(Upload::Text {

@@ -165,7 +165,7 @@ fn a_key_that_claude_code_wraps_is_hidden_on_its_screen() {
     ])
     .ok();
     rig.phone.say(&format!("/screen {number}"));
-    let screen = rig.phone.card("sk-", "Picture").text;
+    let screen = rig.phone.card("•••", "Picture").text;
     assert!(
         (0..KEY.len() - 4).all(|at| !screen.contains(&KEY[at..at + 4])),
         "{screen}"

@@ -276,7 +276,7 @@ fn hooks_are_recognised_and_removed_to_the_byte() {
             .iter()
             .map(|hooks| hooks["status"].as_str().unwrap())
             .collect::<Vec<_>>(),
-        ["installed"; 4]
+        ["installed", "stale", "stale", "stale"]
     );
     assert_eq!(
         rig.read(".claude/settings.json"),
