@@ -23,7 +23,7 @@ _ac__screen() {
 
     case "${cmd}" in
         ac__screen)
-            opts="-h -V --lines --ansi --png --classify --now --json --help --version"
+            opts="-h -V --lines --ansi --png --classify --now --json --relay --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -42,6 +42,10 @@ _ac__screen() {
                     return 0
                     ;;
                 --now)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --relay)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

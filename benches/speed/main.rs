@@ -1,11 +1,12 @@
 //! Times every command and every chat, MCP and REST verb through the real binaries, beside the peers.
 //!
-//! `cargo bench` runs it all. `cargo bench -- hooks verbs watching` picks parts, and `PANES=1,50` the sizes.
+//! `cargo bench` runs it all. `cargo bench -- hooks verbs network watching` picks parts, and `PANES=1,50` the sizes.
 
 #[path = "../../tests/rig/mod.rs"]
 mod rig;
 
 mod hooks;
+mod network;
 mod table;
 mod verbs;
 mod watching;
@@ -57,6 +58,9 @@ fn main() {
     }
     if is_wanted("verbs") {
         table::by_size("Median, ms", &sizes, verbs::measure);
+    }
+    if is_wanted("network") {
+        network::measure(&peers);
     }
     if is_wanted("watching") {
         table::by_size("Agents being watched", &sizes, |table, count| {

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 
-use crate::rig::{GROUP, OWNER, Rig, Running, TOKEN, fixture, until};
-use crate::table::{Table, timed};
+use crate::rig::{GROUP, Network, OWNER, Rig, Running, TOKEN, fixture, until};
+use crate::table::{Table, median, timed};
 
 /// ccgram has no setting for the Bot API's address.
 const LAUNCHER: &str = "import sys, telegram.ext as ext
@@ -41,7 +41,7 @@ fn load(pids: &[u32], seconds: u64) -> f64 {
     (pids.iter().map(ticks).sum::<u64>() - before) as f64 / seconds as f64
 }
 
-pub fn measure(table: &mut Table, count: usize, peers: &Path) {
+fn with_agents(count: usize) -> Rig {
     let rig = Rig::new();
     rig.write("entered/.keep", "");
     rig.script("agent", AGENT);
@@ -59,6 +59,11 @@ pub fn measure(table: &mut Table, count: usize, peers: &Path) {
         agent,
     ]);
     (1..count).for_each(|_| _ = rig.tmux(&["new-window", "-d", agent]));
+    rig
+}
+
+pub fn measure(table: &mut Table, count: usize, peers: &Path) {
+    let rig = with_agents(count);
     let tmux: u32 = rig.tmux(&["display", "-p", "#{pid}"]).parse().unwrap();
     let show = |pane: usize, name: &str| {
         _ = rig.tmux(&["send-keys", "-t", &format!("%{pane}"), name, "Enter"])
@@ -101,16 +106,46 @@ pub fn measure(table: &mut Table, count: usize, peers: &Path) {
 
     let peer = ccgram(&rig, count, peers);
     idle(table, "ccgram", &peer);
-    let entered = |run: usize| {
-        let started = Instant::now();
-        rig.phone
-            .say_in(GROUP, OWNER, Some(&json!(100)), &format!("message-{run}"));
-        while !rig.has(&format!("entered/message-{run}")) && started.elapsed().as_secs() < 30 {
-            std::thread::sleep(Duration::from_millis(2));
-        }
-        started.elapsed()
+    table.time("ccgram, message to Enter, ms (at most 30,000)", 3, |run| {
+        entered(&rig, run, to_ccgram)
+    });
+}
+
+fn entered(rig: &Rig, run: usize, say: fn(&Rig, &str) -> i64) -> Duration {
+    let started = Instant::now();
+    say(rig, &format!("message-{run}"));
+    while !rig.has(&format!("entered/message-{run}")) && started.elapsed().as_secs() < 30 {
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    started.elapsed()
+}
+
+fn to_ccgram(rig: &Rig, text: &str) -> i64 {
+    rig.phone.say_in(GROUP, OWNER, Some(&json!(100)), text)
+}
+
+/// What both programs can do, with one agent.
+pub fn on_real_network(table: &mut Table, peers: &Path) {
+    let rig = with_agents(1);
+    let time = |table: &mut Table, name: &str, first: usize, say: fn(&Rig, &str) -> i64| {
+        let times = (first..first + 5).map(|run| {
+            std::thread::sleep(Duration::from_secs(3));
+            entered(&rig, run, say)
+        });
+        table.put(
+            &format!("{name}, from Telegram's server to Enter"),
+            format!("{:.1} s", median(times) / 1000.0),
+        );
     };
-    table.time("ccgram, message to Enter, ms (at most 30,000)", 3, entered);
+    let poll = rig.poll();
+    rig.phone.world().network = Network::real();
+    time(table, "A message to `ac-poll`", 0, |rig, text| {
+        rig.phone.say(&format!("/run %0 {text}"))
+    });
+    drop(poll);
+    let _peer = ccgram(&rig, 1, peers);
+    std::thread::sleep(Duration::from_secs(12));
+    time(table, "A message to ccgram", 5, to_ccgram);
 }
 
 /// With a topic bound to each window, as its users have.

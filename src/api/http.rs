@@ -77,20 +77,22 @@ pub fn serve(
     });
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {
-            if server.connections.load(Ordering::Relaxed) >= MOST_AT_ONCE {
-                wire::respond(
-                    &stream,
-                    &failure(503, "busy", "too many connections are open"),
-                );
+            // A refusal has to read the request too, so those have a limit of their own.
+            let open = server.connections.load(Ordering::Relaxed);
+            if open >= MOST_AT_ONCE * 4 {
                 continue;
             }
             server.connections.fetch_add(1, Ordering::Relaxed);
             let server = server.clone();
             std::thread::spawn(move || {
-                wire::respond(
-                    &stream,
-                    &server.handle(&stream).unwrap_or_else(|refusal| refusal),
-                );
+                let response = if open < MOST_AT_ONCE {
+                    server.handle(&stream)
+                } else {
+                    Err(failure(503, "busy", "too many connections are open"))
+                };
+                if let Some(response) = response.unwrap_or_else(Some) {
+                    wire::respond(&stream, &response);
+                }
                 wire::drain(&stream);
                 server.connections.fetch_sub(1, Ordering::Relaxed);
             });
@@ -113,7 +115,8 @@ fn is_local(host: &str) -> bool {
 }
 
 impl Server {
-    fn handle(&self, stream: &TcpStream) -> std::result::Result<Response, Response> {
+    /// `None` if the response has been sent as a stream.
+    fn handle(&self, stream: &TcpStream) -> std::result::Result<Option<Response>, Response> {
         let mut request = Request::read(stream)?;
         // A web page can reach 127.0.0.1, but not under these names.
         if !request.header("host").is_some_and(is_local)
@@ -193,18 +196,19 @@ impl Server {
             }
         });
         match (request.target.split('?').next(), request.method.as_str()) {
-            (Some("/mcp"), "POST") => self.mcp(&request, &body, client),
+            (Some("/mcp"), "POST") => self.mcp(stream, &request, &body, client),
             (Some("/mcp"), _) => Err(failure(405, "method_not_allowed", "MCP takes POST")),
-            _ => rest::handle(&request, &body, |tool| client(None, tool)),
+            _ => rest::handle(&request, &body, |tool| client(None, tool)).map(Some),
         }
     }
 
     fn mcp(
         &self,
+        stream: &TcpStream,
         request: &Request,
         body: &[u8],
         client: impl Fn(Option<&str>, &Tool) -> Box<dyn Machine>,
-    ) -> std::result::Result<Response, Response> {
+    ) -> std::result::Result<Option<Response>, Response> {
         let message: Value = serde_json::from_slice(body)
             .map_err(|_| Response(400, mcp::error(&Value::Null, mcp::BAD_JSON, "not JSON")))?;
         let (id, stated, version) = (
@@ -259,9 +263,27 @@ impl Server {
             }
             named.or(introduced.clone().filter(|_| !modern))
         };
-        let Some(reply) = mcp::reply(&message, modern, |tool| client(name.as_deref(), tool)) else {
-            return Ok(Response(202, Value::Null));
+        let events = wire::Events::new(stream);
+        let takes_events = request
+            .header("accept")
+            .is_some_and(|kinds| kinds.contains("text/event-stream"));
+        let notify = |notification: &Value| {
+            if takes_events {
+                events.send(notification)
+            }
         };
+        let Some(reply) = mcp::reply(
+            &message,
+            modern,
+            &|tool| client(name.as_deref(), tool),
+            &notify,
+        ) else {
+            return Ok(Some(Response(202, Value::Null)));
+        };
+        if events.has_begun() {
+            events.send(&reply);
+            return Ok(None);
+        }
         let status = match reply["error"]["code"].as_i64() {
             Some(mcp::NO_METHOD) if modern => 404,
             Some(mcp::BAD_REQUEST | mcp::BAD_VERSION) => 400,
@@ -274,6 +296,6 @@ impl Server {
             }
             _ => 200,
         };
-        Ok(Response(status, reply))
+        Ok(Some(Response(status, reply)))
     }
 }

@@ -1,5 +1,8 @@
 //! MCP's JSON-RPC, in the era that opens with `initialize` and in the one that has no handshake.
 
+use std::sync::mpsc;
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::report::merged;
@@ -12,6 +15,12 @@ pub const MODERN: &str = "2026-07-28";
 const META: &str = "io.modelcontextprotocol/";
 const INSTRUCTIONS: &str = "Drives the user's terminals and the coding agents in them, while the user watches. \
     Open a session, send input, wait, and read. Permission prompts are the user's to answer: wait for them.";
+
+const LARGEST_BATCH: usize = 100;
+const PROGRESS_EVERY: Duration = Duration::from_secs(5);
+
+type Client<'a> = &'a dyn Fn(&Tool) -> Box<dyn Machine>;
+type Notify<'a> = &'a (dyn Fn(&Value) + Sync);
 
 pub const BAD_JSON: i64 = -32700;
 pub const BAD_REQUEST: i64 = -32600;
@@ -49,11 +58,39 @@ pub fn client_name(message: &Value) -> Option<&str> {
 }
 
 /// `None` for a notification or a response. `modern` says that the transport has already chosen that era.
-pub fn reply(
-    message: &Value,
-    modern: bool,
-    client: impl FnOnce(&Tool) -> Box<dyn Machine>,
-) -> Option<Value> {
+pub fn reply(message: &Value, modern: bool, client: Client, notify: Notify) -> Option<Value> {
+    // Only 2025-03-26 has batches.
+    let Some(batch) = message
+        .as_array()
+        .filter(|batch| !modern && (1..=LARGEST_BATCH).contains(&batch.len()))
+    else {
+        return reply_to_one(message, modern, client, notify);
+    };
+    let replies: Vec<Value> = batch
+        .iter()
+        .filter_map(|one| reply_to_one(one, false, client, notify))
+        .collect();
+    (!replies.is_empty()).then(|| replies.into())
+}
+
+/// Tells a client that has asked for it that a call is still under way, so that it does not give up.
+fn with_progress<T>(token: &Value, notify: Notify, call: impl FnOnce() -> T) -> T {
+    if token.is_null() {
+        return call();
+    }
+    std::thread::scope(|scope| {
+        let (_under_way, ended) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            for count in (1..).take_while(|_| ended.recv_timeout(PROGRESS_EVERY) == Err(mpsc::RecvTimeoutError::Timeout)) {
+                let progress = json!({"progressToken": token, "progress": count * PROGRESS_EVERY.as_secs(), "message": "still waiting"});
+                notify(&json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": progress}));
+            }
+        });
+        call()
+    })
+}
+
+fn reply_to_one(message: &Value, modern: bool, client: Client, notify: Notify) -> Option<Value> {
     let (id, parameters) = (&message["id"], &message["params"]);
     let method = match (message["method"].as_str(), message.get("id")) {
         (None, Some(_)) if message.get("result").or(message.get("error")).is_some() => return None,
@@ -125,7 +162,8 @@ pub fn reply(
             else {
                 return Some(error(id, BAD_PARAMETERS, "arguments must be an object"));
             };
-            match tool.call(&*client(tool), arguments.unwrap_or_default()) {
+            let call = || tool.call(&*client(tool), arguments.unwrap_or_default());
+            match with_progress(&parameters["_meta"]["progressToken"], notify, call) {
                 Ok(result) => {
                     json!({"content": [{"type": "text", "text": result.to_string()}], "structuredContent": result})
                 }

@@ -62,9 +62,9 @@ pub fn serve(connect: &dyn Connect) -> Result<()> {
                     .inspect(|cancel| cancel.set());
             }
             let (key, cancelled, is_call) = (
-                message["id"].to_string(),
+                message.get(0).unwrap_or(&message)["id"].to_string(),
                 Cancel::default(),
-                message["method"] == "tools/call",
+                message["method"] == "tools/call" || message.is_array(),
             );
             if is_call && (calls().len() >= MOST_AT_ONCE || calls().contains_key(&key)) {
                 write(&mcp::error(
@@ -84,15 +84,20 @@ pub fn serve(connect: &dyn Connect) -> Result<()> {
                             .map(|id| own.get_or_init(|| id).clone())
                     })
                 };
-                let reply = mcp::reply(&message, false, |tool| {
-                    as_client(
-                        connect,
-                        id,
-                        &name,
-                        if tool.reads_only { None } else { own() },
-                        &cancelled,
-                    )
-                });
+                let reply = mcp::reply(
+                    &message,
+                    false,
+                    &|tool| {
+                        as_client(
+                            connect,
+                            id.clone(),
+                            &name,
+                            if tool.reads_only { None } else { own() },
+                            &cancelled,
+                        )
+                    },
+                    &write,
+                );
                 is_call.then(|| calls().remove(&key));
                 reply.filter(|_| !cancelled.is_set()).inspect(write);
             };

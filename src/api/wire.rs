@@ -2,6 +2,7 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -150,4 +151,36 @@ pub fn drain(mut stream: &TcpStream) {
     while started.elapsed() < Duration::from_secs(1)
         && stream.read(&mut chunk).is_ok_and(|count| count > 0)
     {}
+}
+
+/// A response of server-sent events, which begins with the first of them.
+pub struct Events<'a> {
+    stream: &'a TcpStream,
+    has_begun: AtomicBool,
+}
+
+impl<'a> Events<'a> {
+    pub fn new(stream: &'a TcpStream) -> Self {
+        Self {
+            stream,
+            has_begun: AtomicBool::new(false),
+        }
+    }
+
+    pub fn has_begun(&self) -> bool {
+        self.has_begun.load(Ordering::Relaxed)
+    }
+
+    pub fn send(&self, event: &Value) {
+        const HEAD: &str = "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nCache-Control: no-cache\r\nConnection: close\r\n\r\n";
+        let head = if self.has_begun.swap(true, Ordering::Relaxed) {
+            ""
+        } else {
+            HEAD
+        };
+        let mut stream = self.stream;
+        let _ = stream
+            .set_write_timeout(Some(PATIENCE))
+            .and_then(|()| stream.write_all(format!("{head}data: {event}\n\n").as_bytes()));
+    }
 }

@@ -25,6 +25,8 @@ pub enum Action {
     },
     /// Shows a card's request with its secrets.
     Reveal(RequestId),
+    /// Turns the shared card to this request.
+    Page(RequestId),
     /// Tells an agent to go on after this turn, and with `keeps_going` after the next few too.
     Continue {
         session: SessionId,
@@ -143,7 +145,11 @@ impl Action {
             Self::Answer { .. } | Self::Choose { .. } | Self::Keys { .. } | Self::Screen { .. } => {
                 false
             }
-            Self::Reveal(_) | Self::Resume { .. } | Self::Away(_) | Self::Set { .. } => false,
+            Self::Page(_)
+            | Self::Reveal(_)
+            | Self::Resume { .. }
+            | Self::Away(_)
+            | Self::Set { .. } => false,
             Self::SetPassphrase | Self::DeclinePassphrase => false,
         }
     }
@@ -159,9 +165,22 @@ impl Action {
             Self::Keys { session, .. } | Self::Screen { session, .. } | Self::Close(session) => {
                 Lane::Keys(session.clone())
             }
-            Self::Reveal(_) | Self::Open { .. } | Self::Get { .. } => Lane::Free,
+            Self::Page(_) | Self::Reveal(_) | Self::Open { .. } | Self::Get { .. } => Lane::Free,
             Self::Confirmed { action, .. } => action.lane(),
             _ => Lane::Undecided,
+        }
+    }
+
+    pub fn request(&self) -> Option<&RequestId> {
+        match self {
+            Self::Answer { request, .. }
+            | Self::Choose { request, .. }
+            | Self::Page(request)
+            | Self::Keys {
+                expects: Expect::Request(request),
+                ..
+            } => Some(request),
+            _ => None,
         }
     }
 

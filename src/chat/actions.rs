@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use super::action::Action;
 use super::post::{Button, Post};
+use super::shared_card::Turned;
 use super::surface::Chat;
 use super::{lists, settings};
 use crate::config::tilde;
 use crate::control::{NewTab, Preference};
+use crate::model::Time;
 use crate::model::{
     Aim, Consent, Delivery, Error, Expect, Failure, Key, Left, Masking, Outcome, Refusal, Result,
     Session, SessionId, Why, text,
@@ -50,6 +52,13 @@ impl Chat<'_> {
                 step,
                 label,
             } => self.choose(request, *step, label.as_deref())?,
+            Action::Page(request) => {
+                self.files.shared_page().swap(&Some(Turned {
+                    to: request.clone(),
+                    at: Time::now(),
+                }))?;
+                self.files.note_progress();
+            }
             Action::Reveal(request) => self.reveal(request, consent)?,
             Action::Continue {
                 session,
@@ -164,7 +173,7 @@ impl Chat<'_> {
         Some(match action {
             Action::Answer { request, answer } => format!(
                 "your answer to {request}: {}",
-                Outcome::Sent(answer.decision())
+                Outcome::Sent(answer.shown_by(crate::model::mask).decision())
             ),
             Action::Choose { request, label, .. } => format!(
                 "your answer to {request}: {}",

@@ -164,6 +164,7 @@ fn take(
     let pick = Pick {
         labels: in_order.collect(),
         words: words.map(str::to_owned),
+        shown: None,
     };
     question.check(&pick)?;
     progress.answered.push(pick);

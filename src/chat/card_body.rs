@@ -21,50 +21,41 @@ impl Body {
     pub fn of(machine: &dyn Machine, waiting: &Waiting, masking: Masking) -> Self {
         let prompt = &waiting.request.prompt;
         let post = heading(waiting, masking);
-        let said = post.mask(machine, &prompt.text);
-        let mut post = described(post, waiting, &said);
+        let shown = prompt.masked(|text| post.mask(machine, text));
+        let mut post = described(post, &shown);
         let is_cut = waiting.request.long || post.body.units() > ROOM;
         post.body = post.body.start(ROOM);
         Self {
             post,
             is_cut,
-            has_hidden: said != prompt.text,
+            has_hidden: shown != *prompt,
         }
     }
 
     pub fn as_file(machine: &dyn Machine, waiting: &Waiting, masking: Masking) -> Self {
         let mut post = heading(waiting, masking);
-        let whole = machine.whole_text(&waiting.request).unwrap_or_default();
-        let said = post.mask(machine, &whole);
-        let (name, text) = match waiting.request.prompt.ask {
-            Ask::Plan => ("plan.md", text::visible(&said)),
+        let whole = Prompt {
+            text: machine.whole_text(&waiting.request).unwrap_or_default(),
+            ..waiting.request.prompt.clone()
+        };
+        let shown = whole.masked(|text| post.mask(machine, text));
+        let (name, text) = match shown.ask {
+            Ask::Plan => ("plan.md", text::visible(&shown.text)),
             Ask::Questions(_) => (
                 "request.txt",
-                described(post.clone(), waiting, &said)
-                    .body
-                    .text()
-                    .to_owned(),
+                described(post.clone(), &shown).body.text().to_owned(),
             ),
-            _ => (
-                "request.txt",
-                text::visible(
-                    &Prompt {
-                        text: said.clone(),
-                        ..waiting.request.prompt.clone()
-                    }
-                    .described(),
-                ),
-            ),
+            _ => ("request.txt", text::visible(&shown.described())),
         };
         post.upload = Some(Upload::Text {
             name: name.to_owned(),
-            text,
+            text: text.into(),
         });
         post.body = Rich::default();
         Self {
             post,
             is_cut: false,
-            has_hidden: said != whole,
+            has_hidden: shown != whole,
         }
     }
 }
@@ -100,8 +91,8 @@ fn heading(Waiting { request, session }: &Waiting, masking: Masking) -> Post {
     }
 }
 
-fn described(post: Post, waiting: &Waiting, said: &str) -> Post {
-    let prompt = &waiting.request.prompt;
+fn described(post: Post, prompt: &Prompt) -> Post {
+    let said = prompt.text.as_str();
     match &prompt.ask {
         Ask::Permission(permission) => permit(post, permission, said, prompt.subagent.is_some()),
         Ask::Plan => post
@@ -134,6 +125,9 @@ fn permit(mut post: Post, permission: &Permission, said: &str, by_subagent: bool
         post = post.with(|body| body.plain("\n").bold(text::visible(&change.heading(tilde))));
     }
     post = post.block(if said.is_empty() { "(empty)" } else { said }, language);
+    if permission.changes.iter().any(|change| change.hides_values) {
+        post = post.line("🙈 The values that this secret file holds now are hidden with •.");
+    }
     match &permission.reason {
         Some(reason) => post.with(|body| {
             body.plain("\n")
@@ -149,10 +143,11 @@ fn describe(post: Post, question: &Question) -> Post {
     } else {
         post.with(|body| body.plain("\n\n").bold(text::visible(&question.text)))
     };
-    let explained = question
-        .options
-        .iter()
-        .any(|option| !option.detail.is_empty() || option.label.chars().count() > 30);
+    let explained = post.masking == Masking::Revealed
+        || question
+            .options
+            .iter()
+            .any(|option| !option.detail.is_empty() || option.label.chars().count() > 30);
     let options = question.options.iter().filter(|_| explained);
     options.fold(post, |post, option| {
         post.line(option_line(&option.label, &option.detail))

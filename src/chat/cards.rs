@@ -39,6 +39,8 @@ pub enum Whole {
     Arrived,
     /// With the reason.
     Refused(String),
+    /// It follows another copy of the card.
+    Elsewhere,
     /// It goes with the card, to a surface that cannot lose it.
     Enclosed,
 }
@@ -56,13 +58,16 @@ pub fn open(machine: &dyn Machine, files: &ChatFiles, waiting: &Waiting, whole: 
             Whole::OnItsWay => {
                 "… the rest is on its way as a file. You can agree once it has arrived.".to_owned()
             }
+            Whole::Elsewhere => {
+                "… it is too long for this card, and gets one of its own.".to_owned()
+            }
             Whole::Arrived | Whole::Enclosed => "… all of it is in the attached file.".to_owned(),
             Whole::Refused(why) => {
                 format!("… the rest could not be sent ({why}), so it cannot be allowed from here.")
             }
         });
     }
-    if is_cut && matches!(whole, Whole::OnItsWay | Whole::Refused(_)) {
+    if is_cut && !matches!(whole, Whole::Arrived | Whole::Enclosed) {
         post.about.is_partial = true;
         let deny = Action::Answer {
             request: id.clone(),

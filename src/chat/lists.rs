@@ -118,6 +118,9 @@ pub fn status(machine: &dyn Machine) -> String {
         Some(health) => match health.link {
             Link::Local => "watching, with no Telegram bot".into(),
             Link::Connecting => "connecting".into(),
+            Link::Online if let Some(problem) = standing.disk_problem => {
+                format!("held up, since nothing can be recorded: {problem}")
+            }
             Link::Online => format!("online as @{}", health.bot.unwrap_or_default()),
             Link::Failing(why) => format!("not in touch with Telegram: {why}"),
         },

@@ -1,17 +1,19 @@
 //! What the owner is told without being asked anything.
 
+use std::path::Path;
+
 use super::action::Action;
 use super::post::{Button, Post, Tone, Upload};
 use super::{markdown, screens};
 use crate::control::{Account, Attachment, Machine, NewsEvent};
-use crate::model::{News, Resume, Session, TurnId, span, text};
+use crate::model::{News, Resume, Session, Tally, TurnId, span, text};
 
 /// Up to three messages; anything longer reads better as a file.
 const ROOM: usize = 11_000;
 const LARGEST_PHOTO: usize = 10_000_000;
 
 /// Only errors and decisions make a sound, and finished turns while away.
-pub fn posts(machine: &dyn Machine, event: &NewsEvent) -> Vec<Post> {
+pub fn post(machine: &dyn Machine, event: &NewsEvent) -> Post {
     let NewsEvent {
         session,
         what: notice,
@@ -85,37 +87,75 @@ pub fn posts(machine: &dyn Machine, event: &NewsEvent) -> Vec<Post> {
             )),
             false,
         ),
-        News::Message { text, .. } if text.trim().is_empty() => {
-            let upload = machine.enclosures(notice).pop().map(Upload::Document);
-            return vec![Post {
-                upload,
-                sound: true,
-                ..Post::new("📎")
-            }];
-        }
+        News::Message { text, .. } if text.trim().is_empty() => return Post::default(),
         News::Message { text, .. } => (announcement(&masked(text)), true),
     };
     if post.upload.is_none() {
         post = post.fitted(ROOM + 1000, "message.txt", |body| body.text().to_owned());
     }
+    if let Some(counted) = counted(notice.stands_for) {
+        post = post.line(counted);
+    }
     if notice.at.elapsed().as_secs() > 120 {
         post = post.line(format!("\n(at {})", notice.at.clock()));
     }
     post.sound = sound && !session.as_ref().is_some_and(|session| session.muted);
-    let enclosed = machine
-        .enclosures(notice)
-        .into_iter()
-        .map(|file| match notice.news {
-            News::Finished { .. } => Post {
-                upload: Some(as_picture(file)),
-                ..headed("🖼")
-            },
-            _ => Post {
-                upload: Some(Upload::Document(file)),
-                ..Post::new("📎")
-            },
-        });
-    [post].into_iter().chain(enclosed).collect()
+    post
+}
+
+/// A file that comes with a notice.
+pub fn enclosure(machine: &dyn Machine, event: &NewsEvent, path: &Path) -> Post {
+    let heading = event
+        .session
+        .as_ref()
+        .map_or(Post::new("📎"), |session| Post::from(session, "🖼"));
+    let file = match machine.enclosure(&event.what, path) {
+        Ok(file) => file,
+        Err(error) => return heading.failing(&error),
+    };
+    match &event.what.news {
+        News::Message { text, .. } => Post {
+            upload: Some(Upload::Document(file.into())),
+            sound: text.trim().is_empty(),
+            ..heading
+        },
+        _ => Post {
+            upload: Some(as_picture(file)),
+            ..heading
+        },
+    }
+}
+
+/// Several short messages of scripts, as one.
+pub fn joined(events: &[NewsEvent]) -> Post {
+    let mut post = Post::new(format!("📣 {} messages:", events.len()));
+    for event in events {
+        if let News::Message { text, .. } = &event.what.news {
+            post = post.line(format!(
+                "\n{}  {}",
+                event.what.at.clock(),
+                text::visible(text.trim())
+            ));
+        }
+    }
+    Post {
+        sound: true,
+        ..post
+    }
+}
+
+fn counted(Tally { turns, others }: Tally) -> Option<String> {
+    let some = |count: u32, what: &str| {
+        (count > 0).then(|| format!("{count} {what}{}", if count == 1 { "" } else { "s" }))
+    };
+    let parts: Vec<String> = [
+        some(turns, "earlier finished turn"),
+        some(others, "other notice"),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    (!parts.is_empty()).then(|| format!("\n(This also stands for {}.)", parts.join(" and ")))
 }
 
 /// More rounds are typed into its pane, so they need one.
@@ -141,9 +181,9 @@ fn with_answer(post: Post, message: &str) -> Post {
     let said = if message.trim().is_empty() {
         "(The turn ended with no message.)".into()
     } else {
-        markdown::render(message)
+        markdown::render(&text::clip(message, ROOM * 3))
     };
-    let is_long = said.units() > ROOM;
+    let is_long = said.units() > ROOM || message.chars().nth(ROOM * 3).is_some();
     let post = post.with(|body| body.plain("\n\n").join(said));
     if is_long {
         post.fitted(3500, "answer.md", |_| message.to_owned())
@@ -154,19 +194,20 @@ fn with_answer(post: Post, message: &str) -> Post {
 
 fn announcement(words: &str) -> Post {
     let post = Post::new("📣 ");
-    let post = if words.trim_end().contains('\n') {
-        post.block(words, "")
+    let start = text::clip(words, 4000);
+    let post = if start.trim_end().contains('\n') {
+        post.block(&start, "")
     } else {
-        post.with(|body| body.plain(text::visible(words.trim())))
+        post.with(|body| body.plain(text::visible(start.trim())))
     };
     post.fitted(3500, "message.txt", |_| words.to_owned())
 }
 
 fn as_picture(file: Attachment) -> Upload {
     if file.bytes.len() <= LARGEST_PHOTO {
-        Upload::Picture(file)
+        Upload::Picture(file.into())
     } else {
-        Upload::Document(file)
+        Upload::Document(file.into())
     }
 }
 

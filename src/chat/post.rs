@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use super::action::Action;
 use super::input::About;
 use crate::control::{Attachment, Machine, Source};
@@ -21,7 +23,7 @@ pub struct Button {
 impl Button {
     pub fn new(label: impl AsRef<str>, action: Action) -> Self {
         Self {
-            label: text::brief(label.as_ref(), 60),
+            label: text::brief(label.as_ref(), 1000),
             action,
             tone: Tone::Plain,
         }
@@ -37,10 +39,19 @@ pub enum Upload {
     /// Text of our own making, which is masked like any message.
     Text {
         name: String,
-        text: String,
+        text: Arc<str>,
     },
-    Document(Attachment),
-    Picture(Attachment),
+    Document(Arc<Attachment>),
+    Picture(Arc<Attachment>),
+}
+
+impl Upload {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Text { name, .. } => name,
+            Self::Document(file) | Self::Picture(file) => &file.name,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -162,6 +173,12 @@ impl Post {
         machine.mask(&source, text, &self.masking)
     }
 
+    /// As `block` and `fitted`, with no more of a huge text copied than is shown.
+    pub fn long_block(self, text: String, language: &str, units: usize, name: &str) -> Self {
+        self.block(&text::clip(&text, units + 1), language)
+            .fitted(units, name, |_| text)
+    }
+
     /// If the body is over `units`, it is cut there and goes whole as a file.
     pub fn fitted(self, units: usize, name: &str, whole: impl FnOnce(&Rich) -> String) -> Self {
         if self.body.units() <= units {
@@ -170,7 +187,7 @@ impl Post {
         Self {
             upload: Some(Upload::Text {
                 name: name.to_owned(),
-                text: whole(&self.body),
+                text: whole(&self.body).into(),
             }),
             body: self
                 .body

@@ -125,10 +125,13 @@ Stopped::Interrupted { draft: Some(draft), .. } => post
         let screen = view.screen.masked(|text| post.mask(self.machine, text));
         post.about.reply = view.reply;
         if picture {
-            post.upload = Some(Upload::Picture(Attachment {
-                name: "screen.png".into(),
-                bytes: picture::png(&screen)?,
-            }));
+            post.upload = Some(Upload::Picture(
+                Attachment {
+                    name: "screen.png".into(),
+                    bytes: picture::png(&screen)?,
+                }
+                .into(),
+            ));
         } else {
             post = post.block(&for_phone(&screen), "");
         }
@@ -144,7 +147,7 @@ Stopped::Interrupted { draft: Some(draft), .. } => post
     pub(super) fn fetch(&self, id: &SessionId, path: &Path, consent: Consent) -> Result<()> {
         let file = self.machine.fetch(id, path, &consent)?;
         self.say(Post {
-            upload: Some(Upload::Document(file)),
+            upload: Some(Upload::Document(file.into())),
             ..self.headed(Some(id), "📎")
         })
     }
@@ -155,10 +158,7 @@ Stopped::Interrupted { draft: Some(draft), .. } => post
         if diff.is_empty() {
             return self.say(post.line("No changes."));
         }
-        self.say(
-            post.block(&diff, "diff")
-                .fitted(ROOM, "changes.diff", |_| diff),
-        )
+        self.say(post.long_block(diff, "diff", ROOM, "changes.diff"))
     }
 }
 

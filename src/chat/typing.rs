@@ -268,5 +268,5 @@ fn with_output(machine: &dyn Machine, mut post: Post, output: Output) -> Post {
         return post.line("(no output)");
     }
     let text = post.mask(machine, &output.text);
-    post.block(&text, "").fitted(ROOM, "output.txt", |_| text)
+    post.long_block(text, "", ROOM, "output.txt")
 }

@@ -150,9 +150,10 @@ fn run(Arguments { command, json }: Arguments) -> Result<()> {
                 away,
                 poller,
                 is_in_touch,
+                disk_problem,
             } = machine.standing();
             print_json(
-                &json!({"away": away, "poll": poller, "in_touch": is_in_touch, "waiting": lists::count_waiting(machine)}),
+                &json!({"away": away, "poll": poller, "in_touch": is_in_touch && disk_problem.is_none(), "disk_problem": disk_problem, "waiting": lists::count_waiting(machine)}),
             )
         }
         Command::Status => print(lists::status(machine)),

@@ -56,7 +56,7 @@ fn run(arguments: Arguments) -> Result<()> {
     if arguments.hook {
         let event: Value = super::read_input(24)
             .ok()
-            .and_then(|input| serde_json::from_str(&input).ok())
+            .and_then(|input| crate::model::json::parse(&input).ok())
             .unwrap_or_default();
         let input = &event["tool_input"];
         let cwd = event["cwd"].as_str().map_or(cwd, PathBuf::from);

@@ -7,7 +7,7 @@ use super::Location;
 use crate::agent;
 use crate::config::Config;
 use crate::control::{Local, hook};
-use crate::model::{Caller, Context, Failure, Result};
+use crate::model::{Caller, Context, Failure, Result, json};
 
 const LARGEST_MIB: u64 = 24;
 /// A parsed value takes many times the room of its text.
@@ -69,7 +69,7 @@ fn answer(local: &Local, agent: &str) -> Result<()> {
     if input.len() > MOST_VALUES && count_values(&input) > MOST_VALUES {
         return Failure::Usage.err(format!("the event holds over {MOST_VALUES} values"));
     }
-    let payload: Value = serde_json::from_str(&input).context("the event is not JSON")?;
+    let payload = json::parse(&input).context("the event is not JSON")?;
     drop(input);
     super::cancel_on_signals(&local.cancel)?;
     match hook::handle(local, local.agents.named(agent)?, &payload)? {

@@ -30,7 +30,7 @@ Exit status:
 )]
 pub struct Arguments {
     /// A session: its number, name, id, pane or tty, or active or last
-    #[arg(required_unless_present = "classify")]
+    #[arg(required_unless_present_any = ["classify", "relay"])]
     target: Option<String>,
     /// The last N lines, history included and wrapped lines joined
     #[arg(long, value_name = "N")]
@@ -50,6 +50,9 @@ pub struct Arguments {
     /// Print JSON
     #[arg(long)]
     json: bool,
+    /// tmux runs this, to copy a pane's output to the command that follows it
+    #[arg(long, hide = true, value_name = "FIFO")]
+    relay: Option<PathBuf>,
 }
 
 pub fn main() -> ExitCode {
@@ -57,6 +60,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> Result<()> {
+    if let Some(fifo) = &arguments.relay {
+        return crate::terminal::relay::run(fifo).context("cannot relay");
+    }
     if let Some(agent) = &arguments.classify {
         return classify(
             agent,

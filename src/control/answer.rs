@@ -5,11 +5,12 @@ use std::time::Duration;
 use super::act::{self, Choose, Chosen};
 use super::local::Local;
 use super::pane::{LockedPane, Priority};
-use super::{ask, observe, requests, send, waiter};
+use super::views::Source;
+use super::{ask, observe, requests, secrets, send, waiter};
 use crate::clock::Deadline;
 use crate::model::{
-    Aim, Answer, Change, Consent, Delivery, Digest, Expect, Failure, Intent, Left, Miss, Outcome,
-    Refusal, Request, Result, Right, Route, Session, State, Text, Why, remember,
+    Aim, Answer, Change, Consent, Delivery, Digest, Expect, Failure, Intent, Left, Masking, Miss,
+    Outcome, Refusal, Request, Result, Right, Route, Session, State, Text, Why, remember,
 };
 
 /// An agent ignores a key that arrives as its dialog appears, and shows no sign of being ready.
@@ -38,6 +39,11 @@ pub fn answer(
         session.as_ref(),
     )?;
     ask.check(answer)?;
+    let source = request
+        .session
+        .clone()
+        .map_or(Source::Request(request.id.clone()), Source::Session);
+    let answer = &answer.shown_by(|text| secrets::mask(local, &source, text, Masking::Text));
     if let Some(danger) = request
         .danger
         .as_ref()

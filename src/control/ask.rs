@@ -45,7 +45,12 @@ pub fn ask(local: &Local, query: &Query) -> Result<Answer> {
     let ask = if options.is_empty() && !takes_words {
         Ask::Confirm
     } else {
-        let options = options.iter().map(Offered::new).collect();
+        let mut seen = std::collections::HashSet::new();
+        let options = options
+            .iter()
+            .filter(|option| seen.insert(*option))
+            .map(Offered::new)
+            .collect();
         Ask::Questions(vec![Question {
             text: String::new(),
             options,

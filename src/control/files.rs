@@ -12,22 +12,31 @@ use super::{ask, git, look, secrets};
 use crate::config::{expand_home, tilde};
 use crate::model::{
     Caller, Consent, Context, Failure, Link, Masking, News, Notice, Result, Right, Session,
-    SessionId, Time, holds_own_secret, mask_with,
+    SessionId, Time, holds_own_secret, holds_secret, mask_with,
 };
-use crate::terminal::Depth;
+use crate::terminal::{Depth, Processes};
 use crate::{guard, state};
 
 /// Telegram's limit for an upload.
 const LARGEST: u64 = 50_000_000;
 const IMAGES: [&str; 5] = ["png", "jpg", "jpeg", "gif", "webp"];
 const MOST_IMAGES: usize = 10;
+const LARGEST_DIFF: usize = 8 << 20;
 
 /// The session with the directory that it is in now, since a `cd` leaves no other trace.
 fn located(local: &Local, id: &SessionId) -> Result<Session> {
-    let session = look::capture(local, id, Depth::Screen)
+    let mut session = look::capture(local, id, Depth::Screen)
         .map(|capture| capture.session)
         .or_else(|_| local.living(id))?;
     local.require(Right::Read, Some(&session))?;
+    // Records and terminals give a name that is not UTF-8 with its odd bytes replaced.
+    if !session.cwd.exists()
+        && let Some(cwd) = Processes::default()
+            .find(&session.process)
+            .and_then(|process| process.cwd())
+    {
+        session.cwd = cwd;
+    }
     Ok(session)
 }
 
@@ -35,9 +44,26 @@ fn located(local: &Local, id: &SessionId) -> Result<Session> {
 pub fn fetch(local: &Local, id: &SessionId, path: &Path, consent: Consent) -> Result<Attachment> {
     let session = located(local, id)?;
     let file = OpenFile::read(local, &session.cwd, path)?;
-    let text = String::from_utf8_lossy(&file.attachment.bytes);
-    let holds_secrets =
-        || secrets::mask(local, &Source::Session(id.clone()), &text, Masking::Text) != text;
+    let holds_secrets = || {
+        let known = secrets::known(local, &Source::Session(id.clone()));
+        let holds = |bytes: &[u8]| {
+            bytes
+                .utf8_chunks()
+                .any(|chunk| holds_secret(chunk.valid(), &known))
+        };
+        // Without its zeros, ASCII in UTF-16 reads as ASCII.
+        let without_zeros = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .copied()
+                .filter(|byte| *byte != 0)
+                .collect::<Vec<_>>()
+        };
+        let bytes = &file.attachment.bytes;
+        holds(bytes)
+            || (matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..])
+                && holds(&without_zeros(bytes)))
+    };
     if local.caller != Caller::Desk && (file.is_secret || holds_secrets()) {
         file.release(local, Some(&session), consent)?;
     }
@@ -110,7 +136,7 @@ impl OpenFile {
 }
 
 /// A script's file. Nobody is there to confirm it, so the secrets in it are masked.
-fn enclosure(local: &Local, path: &Path) -> Result<Attachment> {
+fn scripts_file(local: &Local, path: &Path) -> Result<Attachment> {
     let mut file = OpenFile::read(local, Path::new(""), path)?;
     if file.is_secret && local.caller != Caller::Desk {
         file.release(local, None, Consent::default())?;
@@ -141,7 +167,7 @@ pub fn notify(local: &Local, text: &str, file: Option<&Path>) -> Result<()> {
         return Failure::Usage.err("there is nothing to send");
     }
     let copy = |path: &Path| {
-        let attachment = enclosure(local, path)?;
+        let attachment = scripts_file(local, path)?;
         let copy = local.store.outbox_folder()?.join(attachment.name);
         state::write_private(&copy, &attachment.bytes)?;
         fs::canonicalize(copy).context("cannot keep the file")
@@ -150,10 +176,14 @@ pub fn notify(local: &Local, text: &str, file: Option<&Path>) -> Result<()> {
         text: secrets::mask(local, &Source::Caller, text, Masking::Text),
         file: file.map(copy).transpose()?,
     };
-    local.store.notify(&Notice::new(news, Time::now()))
+    let notice = Notice::new(news, Time::now());
+    local
+        .store
+        .notify(&notice)
+        .inspect_err(|_| local.store.remove_enclosure(&notice))
 }
 
-pub fn enclosures(local: &Local, notice: &Notice) -> Vec<Attachment> {
+pub fn enclosures(local: &Local, notice: &Notice) -> Vec<PathBuf> {
     let session = notice
         .session
         .as_ref()
@@ -167,32 +197,40 @@ pub fn enclosures(local: &Local, notice: &Notice) -> Vec<Attachment> {
             },
             Some(session),
         ) => {
-            let made = images_made(&session, message, *started, notice.at);
-            made.iter()
-                .filter_map(|path| OpenFile::read(local, &session.cwd, path).ok())
-                .filter(|file| !file.is_secret && !file.real.starts_with(&local.paths.state))
-                .map(|file| file.taken(local, Some(&session)))
-                .collect()
+            let mut made = images_made(&session, message, *started, notice.at);
+            made.retain(|path| !guard::is_secret(path) && !path.starts_with(&local.paths.state));
+            made
         }
         (
             News::Message {
                 file: Some(copy), ..
             },
             _,
-        ) if local.store.is_in_outbox(copy) => {
-            let name = copy
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into();
-            fs::read(copy)
-                .ok()
-                .map(|bytes| Attachment { name, bytes })
-                .into_iter()
-                .collect()
-        }
+        ) if local.store.is_in_outbox(copy) => vec![copy.clone()],
         _ => Vec::new(),
     }
+}
+
+pub fn enclosure(local: &Local, notice: &Notice, path: &Path) -> Result<Attachment> {
+    if !enclosures(local, notice).iter().any(|own| own == path) {
+        return Failure::NotFound.err(format!("{} has gone or changed", tilde(path)));
+    }
+    if !local.store.is_in_outbox(path) {
+        let session = notice
+            .session
+            .as_ref()
+            .and_then(|id| local.store.session_or_ended(id));
+        return Ok(OpenFile::read(local, Path::new(""), path)?.taken(local, session.as_ref()));
+    }
+    let name = path
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into();
+    Ok(Attachment {
+        name,
+        bytes: fs::read(path).context("cannot read a script's file")?,
+    })
 }
 
 /// The project's working tree against the last commit, new files included and secret files left out.
@@ -218,20 +256,37 @@ pub fn diff(local: &Local, id: &SessionId) -> Result<String> {
     secret.extend(also_secret);
     let mut text = String::new();
     for names in changed.chunks(500) {
-        text += &git(&[&diff[..], &[base, "--"], names].concat())?.checked("git")?;
+        let patch = git::run_within(
+            &top,
+            &[&diff[..], &[base, "--"], names].concat(),
+            LARGEST_DIFF.saturating_sub(text.len()),
+        )?;
+        if patch.is_cut {
+            let counts =
+                git::ask(&top, &[&diff[..], &[base, "--shortstat"]].concat()).unwrap_or_default();
+            return Failure::Failed.err(format!(
+                "The changes are over 8 MiB, too much to send: {}.",
+                counts.trim()
+            ));
+        }
+        text += &patch.checked("git")?;
     }
     for (index, name) in new.iter().enumerate() {
-        let is_small =
-            index < 50 && fs::metadata(top.join(name)).is_ok_and(|file| file.len() < 1 << 20);
+        let is_small = index < 50
+            && text.len() < LARGEST_DIFF
+            && fs::metadata(top.join(name)).is_ok_and(|file| file.len() < 1 << 20);
         text += &if is_small {
             git(&[&diff[..], &["--no-index", "--", "/dev/null", name]].concat())?.stdout
         } else {
             format!("New file, not shown: {name}\n")
         };
     }
-    Ok(secret.iter().fold(text, |text, name| {
-        format!("{text}Secret file, not shown: {name}\n")
-    }))
+    text.extend(
+        secret
+            .iter()
+            .map(|name| format!("Secret file, not shown: {name}\n")),
+    );
+    Ok(text)
 }
 
 /// The images that a message names and that were written during its turn.

@@ -7,7 +7,17 @@ use std::time::Duration;
 use crate::model::Result;
 use crate::terminal::child::{self, Output};
 
+const PATIENCE: Duration = Duration::from_secs(20);
+
 pub fn run(directory: &Path, arguments: &[&str]) -> Result<Output> {
+    child::run(&mut command(directory, arguments), b"", PATIENCE)
+}
+
+pub fn run_within(directory: &Path, arguments: &[&str], bytes: usize) -> Result<Output> {
+    child::run_within(&mut command(directory, arguments), PATIENCE, bytes)
+}
+
+fn command(directory: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
     // A repository's own settings must not get to run programs.
     command.args([
@@ -18,11 +28,8 @@ pub fn run(directory: &Path, arguments: &[&str]) -> Result<Output> {
         "-c",
         "core.quotePath=false",
     ]);
-    child::run(
-        command.args(arguments).current_dir(directory),
-        b"",
-        Duration::from_secs(20),
-    )
+    command.args(arguments).current_dir(directory);
+    command
 }
 
 /// What it printed, if it succeeded.

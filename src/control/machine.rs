@@ -96,7 +96,8 @@ verbs! {
     fn fetch(&self, id: &SessionId, path: &Path, consent: &Consent) -> Result<Attachment>;
     fn diff(&self, id: &SessionId) -> Result<String>;
     /// The images that a finished turn made, or the file that came with a script's message.
-    fn enclosures(&self, notice: &Notice) -> Vec<Attachment>;
+    fn enclosures(&self, notice: &Notice) -> Vec<PathBuf>;
+    fn enclosure(&self, notice: &Notice, path: &Path) -> Result<Attachment>;
 
     /// With secrets hidden, character for character. Give it whole text, before any is cut or wrapped.
     fn mask(&self, source: &Source, text: &str, masking: &Masking) -> String;
@@ -106,9 +107,10 @@ verbs! {
     /// Opens a usage window unless one is open. Says what it did, and when the window ends.
     fn anchor(&self) -> Result<(Plan, Time)>;
 
-    /// The oldest that is not among `skipped`.
-    fn next_news(&self, skipped: &[EventKey]) -> Option<NewsEvent>;
-    fn next_receipt(&self, skipped: &[EventKey]) -> Option<ReceiptEvent>;
+    /// The news or the receipts that have not been acknowledged, oldest first.
+    fn events(&self, topic: &Topic) -> Vec<EventKey>;
+    fn news(&self, key: &EventKey) -> Option<NewsEvent>;
+    fn receipt(&self, key: &EventKey) -> Option<ReceiptEvent>;
     /// Says whether the event is gone for good.
     fn acknowledge(&self, key: &EventKey) -> bool;
     /// News from the front end itself, which is then as hard to lose as any.

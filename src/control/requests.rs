@@ -25,7 +25,13 @@ const STILL_RUNNING: Duration = Duration::from_secs(1);
 pub fn draft(session: Option<&Session>, prompt: Prompt, route: Route) -> Result<Request> {
     let id = RequestId::random()?;
     let cwd = session.map_or_else(
-        || std::env::current_dir().unwrap_or_default(),
+        || {
+            std::env::current_dir()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned()
+                .into()
+        },
         |session| session.cwd.clone(),
     );
     let now = Time::now();

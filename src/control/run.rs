@@ -151,7 +151,7 @@ impl Runner<'_> {
             .unwrap_or_default();
         let mut source = match pane.into_watch() {
             Watching::Stream(recording) => {
-                Source::Stream(recording, Box::new(Transcript::new(self.keep)))
+                Source::Stream(recording, Box::new(Transcript::new(self.keep, self.room())))
             }
             Watching::Screen(before) => Source::Screens(before.clone(), before),
         };
@@ -178,6 +178,15 @@ impl Runner<'_> {
             },
             ended,
         ))
+    }
+
+    /// In characters. `ac-poll` runs for long, and a phone has no use for more.
+    fn room(&self) -> usize {
+        if self.queued.is_some() {
+            1 << 20
+        } else {
+            32 << 20
+        }
     }
 
     fn follow(&self, source: &mut Source, prompt: Option<&str>, line: LineId) -> Followed {

@@ -34,6 +34,7 @@ impl Machine for Local {
             away: self.store.is_away(),
             poller: self.store.poller(),
             is_in_touch: self.store.is_in_touch(),
+            disk_problem: self.store.disk_problem(),
         }
     }
 
@@ -258,8 +259,12 @@ impl Machine for Local {
         files::diff(self, id)
     }
 
-    fn enclosures(&self, notice: &Notice) -> Vec<Attachment> {
+    fn enclosures(&self, notice: &Notice) -> Vec<PathBuf> {
         files::enclosures(self, notice)
+    }
+
+    fn enclosure(&self, notice: &Notice, path: &Path) -> Result<Attachment> {
+        files::enclosure(self, notice, path)
     }
 
     fn mask(&self, source: &Source, text: &str, masking: &Masking) -> String {
@@ -290,24 +295,50 @@ impl Machine for Local {
         anchor::anchor(self)
     }
 
-    fn next_news(&self, skipped: &[EventKey]) -> Option<NewsEvent> {
-        let (key, notice) = oldest(&self.store.notices(), EventKey::News, skipped)?;
+    fn events(&self, topic: &Topic) -> Vec<EventKey> {
+        match topic {
+            Topic::News => self
+                .store
+                .notices()
+                .keys()
+                .into_iter()
+                .map(EventKey::News)
+                .collect(),
+            Topic::Receipts => self
+                .store
+                .receipts()
+                .keys()
+                .into_iter()
+                .map(EventKey::Receipt)
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn news(&self, key: &EventKey) -> Option<NewsEvent> {
+        let EventKey::News(name) = key else {
+            return None;
+        };
+        let notice = event(&self.store.notices(), name)?;
         self.store.await_writers();
         let session = notice
             .session
             .as_ref()
             .and_then(|id| self.store.session_or_ended(id));
         Some(Event {
-            key,
+            key: key.clone(),
             session,
             what: notice,
         })
     }
 
-    fn next_receipt(&self, skipped: &[EventKey]) -> Option<ReceiptEvent> {
-        let (key, receipt) = oldest(&self.store.receipts(), EventKey::Receipt, skipped)?;
+    fn receipt(&self, key: &EventKey) -> Option<ReceiptEvent> {
+        let EventKey::Receipt(name) = key else {
+            return None;
+        };
+        let receipt = event(&self.store.receipts(), name)?;
         Some(Event {
-            key,
+            key: key.clone(),
             session: self.store.session_or_ended(&receipt.session),
             what: receipt,
         })
@@ -344,26 +375,13 @@ impl Local {
 }
 
 /// One that is damaged has been kept and logged, and makes way.
-fn oldest<T>(
+fn event<T: serde::Serialize + serde::de::DeserializeOwned>(
     table: &Table<T>,
-    key_of: fn(String) -> EventKey,
-    skipped: &[EventKey],
-) -> Option<(EventKey, T)>
-where
-    T: serde::Serialize + serde::de::DeserializeOwned,
-{
-    for name in table.keys() {
-        let key = key_of(name.clone());
-        if skipped.contains(&key) {
-            continue;
-        }
-        match table.read(&name) {
-            Ok(Some(event)) => return Some((key, event)),
-            Ok(None) => {
-                table.remove(&name);
-            }
-            Err(_) => {}
-        }
+    name: &str,
+) -> Option<T> {
+    let event = table.read(name).ok()?;
+    if event.is_none() {
+        table.remove(name);
     }
-    None
+    event
 }

@@ -31,6 +31,8 @@ pub struct Standing {
     pub poller: Option<Health>,
     /// A card sent now would reach the phone.
     pub is_in_touch: bool,
+    /// Why nothing can be recorded, if that is so.
+    pub disk_problem: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

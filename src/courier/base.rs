@@ -1,12 +1,14 @@
 //! What the courier's threads share.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
+use super::chats::Chats;
 use super::order::Order;
 use super::secrets::Secrets;
 use crate::clock::{Cancel, Deadline};
 use crate::config::{Config, Paths};
 use crate::control::{Connect, Machine};
+use crate::daemon::locked;
 use crate::model::{Caller, News, Notice, Result, Time};
 use crate::state::{ChatFiles, Pulse};
 
@@ -16,6 +18,9 @@ pub struct Base {
     pub(super) files: ChatFiles,
     pub(super) secrets: Secrets,
     pub(super) order: Order,
+    pub(super) chats: Chats,
+    /// Why updates could not be recorded, until the owner is told.
+    write_problem: Mutex<Option<String>>,
 }
 
 impl Base {
@@ -26,6 +31,8 @@ impl Base {
             files: ChatFiles::open(&paths.state)?,
             secrets: Secrets::new(paths)?,
             order: Order::default(),
+            chats: Chats::default(),
+            write_problem: Mutex::default(),
         })
     }
 
@@ -45,6 +52,14 @@ impl Base {
         if let Err(error) = result {
             self.pulse.complain(error);
         }
+    }
+
+    pub(super) fn note_write_problem(&self, problem: &str) {
+        *locked(&self.write_problem) = Some(problem.to_owned());
+    }
+
+    pub(super) fn take_write_problem(&self) -> Option<String> {
+        locked(&self.write_problem).take()
     }
 
     pub(super) fn announce(&self, news: News) -> Result<()> {

@@ -4,12 +4,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::outbox::Outbox;
+use super::scheduler::backoff;
 
 use crate::model::{Context, Failure, Result};
 use crate::telegram::{File, LARGEST_DOWNLOAD, Message};
 use crate::terminal::child;
 
 const TO_TRANSCRIBE: Duration = Duration::from_secs(180);
+
+const MOST_FAILURES: u32 = 6;
 
 pub enum Received {
     Files(Vec<PathBuf>),
@@ -27,12 +30,7 @@ pub fn receive(outbox: &Outbox, messages: &[Message]) -> Result<Received> {
     }
     let save = |(file, default): (&File, &str)| {
         let inbox = outbox.base.files.inbox()?;
-        let mut saved =
-            tempfile::NamedTempFile::new_in(&inbox).context("cannot write to the inbox")?;
-        outbox
-            .bot
-            .download(file, &mut saved)
-            .context("the file could not be fetched")?;
+        let saved = fetch(outbox, file, &inbox)?;
         keep(
             saved,
             &inbox,
@@ -64,6 +62,25 @@ pub fn receive(outbox: &Outbox, messages: &[Message]) -> Result<Received> {
     {
         "" => Failure::Failed.err(format!("No words were heard in {}.", path.display())),
         words => Ok(Received::Speech(words.to_owned())),
+    }
+}
+
+fn fetch(outbox: &Outbox, file: &File, inbox: &Path) -> Result<tempfile::NamedTempFile> {
+    let mut failures = 0;
+    loop {
+        let mut saved =
+            tempfile::NamedTempFile::new_in(inbox).context("cannot write to the inbox")?;
+        match outbox.bot.download(file, &mut saved) {
+            Err(error) if error.is_passing() && failures < MOST_FAILURES => outbox
+                .scheduler
+                .pause(error.retry_after.unwrap_or(backoff(failures))),
+            fetched => {
+                return fetched.map(|()| saved).context(
+                    "The file could not be fetched, so neither it nor its caption was sent on",
+                );
+            }
+        }
+        failures += 1;
     }
 }
 

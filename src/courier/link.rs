@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use super::base::Base;
-use super::gate::{Priority, backoff};
 use super::inbound::Inbound;
 use super::ledger::{Ledger, Started};
 use super::outbox::Outbox;
-use super::{notices, overviews, requests};
-use crate::chat::{self, COMMANDS, Vault, cards};
+use super::scheduler::{Priority, backoff};
+use super::{house, overviews, requests};
+use crate::chat::{self, COMMANDS, Vault};
 use crate::daemon::spawn_loop;
-use crate::model::{Fault, Link, News, Time, TokenSource, mask_also, span};
+use crate::model::{Fault, Link, News, Time, TokenSource, mask_also};
 use crate::telegram::{self, ApiError, Bot, LONG_POLL, Me, Method, Token, Trouble};
 
 const RETRY_TOKEN: Duration = Duration::from_secs(10);
@@ -28,18 +28,13 @@ pub fn start(base: &Arc<Base>, token: Option<(Token, TokenSource)>) {
         let (bot, me) = connect(&base, token);
         let ledger = Arc::new(Ledger::open(base.files.ledger(bot.id())));
         base.report(ledger.confess(|started| base.announce(confession(started))));
-        let outbox = Arc::new(Outbox::new(base, bot, me));
-        for work in [
-            requests::keep_cards,
-            overviews::keep,
-            notices::deliver_news,
-            notices::deliver_receipts,
-            greet,
-            keep_house,
-        ] {
+        let outbox = Outbox::new(base, bot, me);
+        for work in [requests::keep_cards, overviews::keep, greet] {
             let outbox = outbox.clone();
             spawn_loop(move || work(&outbox));
         }
+        let kept = outbox.clone();
+        spawn_loop(move || house::keep(&kept));
         poll(&outbox, &ledger);
     });
 }
@@ -52,7 +47,7 @@ fn poll(outbox: &Arc<Outbox>, ledger: &Arc<Ledger>) {
     let mut polled_at = Instant::now();
     loop {
         // A short first poll says at once that we are in touch.
-        let wait = if pulse.health().link == Link::Online {
+        let wait = if failures == 0 && pulse.health().link == Link::Online {
             LONG_POLL
         } else {
             Duration::ZERO
@@ -63,9 +58,13 @@ fn poll(outbox: &Arc<Outbox>, ledger: &Arc<Ledger>) {
         let Err(error) = polled.and_then(|updates| {
             inbound
                 .take(updates)
+                .inspect_err(|error| outbox.base.note_write_problem(&error.message))
                 .map_err(|error| ApiError::passing(error.message))
         }) else {
-            failures = 0;
+            if std::mem::take(&mut failures) > 1 && pulse.health().fault == Some(Fault::Network) {
+                // A call that was begun in the outage may hang until its deadline.
+                outbox.bot.reconnect();
+            }
             // Two pollers take turns at winning, so only a whole undisturbed poll resets this count.
             if !wait.is_zero() {
                 conflicts = 0;
@@ -205,20 +204,17 @@ fn note_in_touch(outbox: &Outbox) {
         base.pulse
             .say(&format!("online as @{}", outbox.me.username));
     }
-    let Some(silence) = before
+    let silence = before
         .last_good_poll
         .map(Time::elapsed)
-        .filter(|silence| *silence > LONG_SILENCE)
-    else {
-        return;
-    };
-    let waiting = cards::answerable(&*base.machine()).len();
-    if waiting > 0 {
-        let text = format!(
-            "Back in touch after {}. Taps made meanwhile were lost. Requests still waiting: {waiting}. /next",
-            span(silence)
-        );
-        base.report(base.announce(News::Message { text, file: None }));
+        .filter(|silence| *silence > LONG_SILENCE);
+    if let Some(silence) = silence {
+        base.chats
+            .note_silence(&base.settings().telegram.allowed_chat_ids, silence);
+    }
+    if !was_online || silence.is_some() {
+        outbox.scheduler.reopen();
+        base.files.wake_senders();
     }
 }
 
@@ -242,12 +238,7 @@ fn greet(outbox: &Outbox) {
     };
     if outbox.base.secrets.passphrase() == Ok(None) && offered.put(&true).is_ok() {
         let post = chat::passphrase_offer();
-        let _ = outbox.deliver(
-            outbox.address(*chat, &post),
-            &post,
-            Priority::News,
-            LONG_SILENCE,
-        );
+        let _ = outbox.deliver(outbox.address(*chat, &post), &post, Priority::Status);
     }
 }
 
@@ -260,21 +251,4 @@ fn publish_menu(bot: &Bot) -> telegram::Result<Value> {
         Method::SetMyCommands,
         json!({"commands": commands.collect::<Vec<_>>()}),
     )
-}
-
-fn keep_house(outbox: &Outbox) {
-    loop {
-        outbox
-            .base
-            .files
-            .sweep(outbox.base.settings().telegram.inbox_keep_days);
-        for _ in 0..30 {
-            let before = Time::now();
-            std::thread::sleep(Duration::from_secs(2));
-            // A connection does not survive the machine's sleep, and its deadline does not run meanwhile.
-            if !before.is_within(Duration::from_secs(10)) {
-                outbox.bot.reconnect();
-            }
-        }
-    }
 }

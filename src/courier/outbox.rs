@@ -2,23 +2,25 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::base::Base;
-use super::gate::{Gate, Priority};
-use super::parts::{Part, parts};
+use super::parts::{Part, only_part, parts};
+use super::scheduler::{Priority, Scheduler};
 use crate::chat::{About, Action, Button, Post, Tone, Upload};
 use crate::clock::Deadline;
 use crate::control::Attachment;
-use crate::daemon::locked;
-use crate::model::{ChatId, MessageId, RequestId, TopicId, random_hex};
+use crate::daemon::{locked, spawn_loop};
+use crate::model::{ChatId, MessageId, RequestId, TopicId, random_hex, text};
 use crate::telegram::{self, ApiError, Bot, Me, Method, Trouble};
 
 const CAPTION_UNITS: usize = 1024;
+const MOST_UPLOADS: u32 = 12;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Address {
@@ -34,6 +36,12 @@ pub struct Offer {
     pub actions: Vec<Action>,
     /// The update that has used them up.
     pub used_by: Option<i64>,
+}
+
+impl Offer {
+    pub fn request(&self) -> Option<&RequestId> {
+        self.actions.iter().find_map(Action::request)
+    }
 }
 
 pub enum Failed {
@@ -58,11 +66,16 @@ pub struct Raised {
     pub is_partial: bool,
 }
 
+type Job = Box<dyn FnOnce(&Outbox) + Send>;
+
 pub struct Outbox {
     pub base: Arc<Base>,
     pub bot: Bot,
     pub me: Me,
-    pub gate: Mutex<Gate>,
+    pub scheduler: Scheduler,
+    /// What is to be uploaded to each chat, one after another.
+    upload_lanes: Mutex<HashMap<ChatId, Sender<Job>>>,
+    this: Weak<Self>,
     /// Whether each chat takes topics, and when that was learnt. Held while one is made, so that it is made once.
     pub has_topics: Mutex<HashMap<ChatId, (bool, Instant)>>,
     /// Messages on their way, whose routes are not stored yet.
@@ -72,16 +85,36 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    pub fn new(base: Arc<Base>, bot: Bot, me: Me) -> Self {
-        Self {
+    pub fn new(base: Arc<Base>, bot: Bot, me: Me) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self {
             base,
             bot,
             me,
-            gate: Mutex::default(),
+            scheduler: Scheduler::default(),
+            upload_lanes: Mutex::default(),
+            this: this.clone(),
             has_topics: Mutex::default(),
             sending: AtomicUsize::new(0),
             raised: Mutex::default(),
-        }
+        })
+    }
+
+    /// Does slow work for a chat once its earlier uploads are done, so that no message waits for it.
+    pub fn in_upload_lane(&self, chat: ChatId, job: impl FnOnce(&Self) + Send + 'static) {
+        let start = || {
+            let (lane, jobs) = mpsc::channel::<Job>();
+            let outbox = self.this.upgrade();
+            spawn_loop(move || {
+                for (job, outbox) in jobs.iter().zip(outbox.iter().cycle()) {
+                    job(outbox);
+                }
+            });
+            lane
+        };
+        let _ = locked(&self.upload_lanes)
+            .entry(chat)
+            .or_insert_with(start)
+            .send(Box::new(job));
     }
 
     /// What a message of ours is about. On a slow link a reply to it can come before Telegram has told us its id.
@@ -105,37 +138,62 @@ impl Outbox {
         }
     }
 
-    /// Sends all of a post, waiting its turn and trying again for up to `patience`. Returns the part with the buttons.
+    /// Sends all of a post, and returns the part with the buttons.
     pub fn deliver(
         &self,
         mut address: Address,
         post: &Post,
         priority: Priority,
-        patience: Duration,
     ) -> Result<Option<MessageId>, Failed> {
-        parts(&*self.base.machine(), post)
-            .iter()
-            .try_fold(None, |with_buttons, part| {
-                let sent = self.persist(patience, || self.send(&mut address, part, priority))?;
-                Ok(if part.buttons.is_empty() {
-                    with_buttons
-                } else {
-                    Some(sent)
-                })
-            })
+        self.deliver_parts(&mut address, &parts(&*self.base.machine(), post), priority)
     }
 
-    pub fn persist<T>(
+    /// Each part waits its turn, and is tried until it arrives. If one is refused, the chat is told so.
+    pub fn deliver_parts(
         &self,
-        patience: Duration,
-        mut attempt: impl FnMut() -> Result<T, Failed>,
-    ) -> Result<T, Failed> {
-        let started = Instant::now();
+        address: &mut Address,
+        parts: &[Part],
+        priority: Priority,
+    ) -> Result<Option<MessageId>, Failed> {
+        let mut with_buttons = None;
+        for part in parts {
+            let sent = self.persist(|| self.send(address, part, priority));
+            let sent = sent.inspect_err(|failed| self.report_loss(*address, part, failed))?;
+            if !part.buttons.is_empty() {
+                with_buttons = Some(sent);
+            }
+        }
+        Ok(with_buttons)
+    }
+
+    pub fn report_loss(&self, mut address: Address, part: &Post, failed: &Failed) {
+        self.base.pulse.complain(format_args!(
+            "chat {} refused a message: {failed}",
+            address.chat
+        ));
+        let what = match &part.upload {
+            Some(upload) => format!("The file {}", upload.name()),
+            None => format!(
+                "The message that starts “{}”",
+                text::brief(part.body.text(), 40)
+            ),
+        };
+        let about = About {
+            request: None,
+            ..part.about.clone()
+        };
+        let line = Post {
+            about,
+            ..Post::new(format!("⚠️ {what} could not be sent: {failed}"))
+        };
+        let line = only_part(&*self.base.machine(), &line);
+        let _ = self.persist(|| self.send(&mut address, &line, Priority::Error));
+    }
+
+    pub fn persist<T>(&self, mut attempt: impl FnMut() -> Result<T, Failed>) -> Result<T, Failed> {
         loop {
             match attempt() {
-                Err(Failed::Later(wait)) if started.elapsed() < patience => {
-                    std::thread::sleep(wait)
-                }
+                Err(Failed::Later(wait)) => self.scheduler.pause(wait),
                 result => return result,
             }
         }
@@ -148,20 +206,33 @@ impl Outbox {
         part: &Part,
         priority: Priority,
     ) -> Result<MessageId, Failed> {
-        self.sending.fetch_add(1, Ordering::SeqCst);
+        // A reply waits a moment for the id of a message on its way, and not for a file.
+        let is_quick = usize::from(!part.is_file());
+        self.sending.fetch_add(is_quick, Ordering::SeqCst);
         let sent = self.paced(address.chat, priority, || {
             let id = MessageId(
-                self.post(*address, part)?["message_id"]
+                self.post(*address, part)
+                    .inspect_err(|error| part.note_failure(error))?["message_id"]
                     .as_i64()
                     .unwrap_or_default(),
             );
             self.remember(address.chat, id, part);
             Ok(id)
         });
-        self.sending.fetch_sub(1, Ordering::SeqCst);
+        self.sending.fetch_sub(is_quick, Ordering::SeqCst);
         match sent {
             Err(Failed::Refused(error)) if self.redirect(address, part, &error) => {
                 Err(Failed::Later(Duration::ZERO))
+            }
+            // A file that keeps failing on a working link would stop all that is behind it.
+            Err(Failed::Later(_))
+                if part.is_file()
+                    && part.tries() >= MOST_UPLOADS
+                    && self.base.machine().standing().is_in_touch =>
+            {
+                Err(Failed::Refused(ApiError::passing(
+                    "its upload kept breaking off".into(),
+                )))
             }
             sent => sent,
         }
@@ -173,15 +244,15 @@ impl Outbox {
         fields["disable_notification"] = json!(!part.sound);
         let upload = |method, name: &str, file: &Attachment| {
             self.bot
-                .upload(method, &fields, name, &file.name, &file.bytes)
+                .upload(method, &fields, name, &part.file_name, &file.bytes)
         };
         match &part.upload {
             None => self.call_with_text(Method::SendMessage, fields),
-            Some(Upload::Text { name, text }) => self.bot.upload(
+            Some(Upload::Text { text, .. }) => self.bot.upload(
                 Method::SendDocument,
                 &fields,
                 "document",
-                name,
+                &part.file_name,
                 text.as_bytes(),
             ),
             Some(Upload::Document(file)) => upload(Method::SendDocument, "document", file),
@@ -239,14 +310,20 @@ impl Outbox {
         delete().or_else(|_| delete()).is_ok()
     }
 
+    /// Takes a card away, or else its buttons.
+    pub fn withdraw(&self, chat: ChatId, message: MessageId) {
+        if !self.delete(chat, message) {
+            self.remove_buttons(chat, message);
+        }
+    }
+
     pub fn remember(&self, chat: ChatId, message: MessageId, part: &Part) {
-        if part.about != About::default() {
-            self.base.report(
-                self.base
-                    .files
-                    .routes()
-                    .put(format!("{chat}_{message}"), &part.about),
-            );
+        let (routes, key) = (
+            self.base.files.routes::<About>(),
+            format!("{chat}_{message}"),
+        );
+        if routes.get(&key).unwrap_or_default() != part.about {
+            self.base.report(routes.put(key, &part.about));
         }
     }
 
@@ -256,17 +333,18 @@ impl Outbox {
         priority: Priority,
         call: impl FnOnce() -> telegram::Result<T>,
     ) -> Result<T, Failed> {
-        locked(&self.gate)
-            .enter(chat, priority, Instant::now())
+        self.scheduler
+            .enter(chat, priority)
             .map_err(Failed::Later)?;
+        let started = Instant::now();
         match call() {
             Err(error) if error.is_passing() => {
                 self.base.pulse.complain(&error);
-                locked(&self.gate).failed(chat, priority, error.retry_after, Instant::now());
+                self.scheduler.failed(chat, priority, error.retry_after);
                 Err(Failed::Later(Duration::from_millis(50)))
             }
             result => {
-                locked(&self.gate).succeeded(chat);
+                self.scheduler.succeeded(chat, started.elapsed());
                 result.map_err(Failed::Refused)
             }
         }

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use super::gate::Priority;
 use super::outbox::Outbox;
+use super::scheduler::Priority;
 use super::standing::{Drawn, Keeper};
 use crate::chat::{Post, lists, news};
 use crate::control::{Machine, Topic};

@@ -1,27 +1,24 @@
 //! The chat in which a message or a tap arrived, as a surface to answer on.
 
 use std::cell::Cell;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::gate::Priority;
 use super::ledger::Ledger;
 use super::order::Place;
-use super::outbox::{Address, Failed, Outbox, Raised};
+use super::outbox::{Address, Outbox, Raised};
 use super::parts::{Part, parts};
+use super::scheduler::Priority;
 use crate::chat::{Chat, Lane, Post, Sender, Surface};
 use crate::daemon::locked;
 use crate::model::{Caller, ChatId, MessageId, Result, TopicId, UserId, mask, text};
 use crate::telegram::{Message, Method};
 
-const REPLY_WITHIN: Duration = Duration::from_secs(3600);
-
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Origin {
     user: UserId,
-    chat: ChatId,
+    pub chat: ChatId,
     topic: Option<TopicId>,
     message: MessageId,
 }
@@ -50,6 +47,7 @@ pub struct Phone<'a> {
     taken: Option<&'a Taken<'a>>,
     /// A tap that has not been answered yet, for which the phone shows a spinner.
     tap: Cell<Option<&'a str>>,
+    has_deferred_files: Cell<bool>,
 }
 
 impl<'a> Phone<'a> {
@@ -64,6 +62,7 @@ impl<'a> Phone<'a> {
             origin,
             taken: Some(taken),
             tap: Cell::new(tap),
+            has_deferred_files: Cell::default(),
         }
     }
 
@@ -74,7 +73,12 @@ impl<'a> Phone<'a> {
             origin,
             taken: None,
             tap: Cell::default(),
+            has_deferred_files: Cell::default(),
         }
+    }
+
+    pub fn has_deferred_files(&self) -> bool {
+        self.has_deferred_files.get()
     }
 
     pub fn converse(&self, act: impl FnOnce(&Chat)) {
@@ -109,19 +113,24 @@ impl<'a> Phone<'a> {
 
     fn deliver(&self, chat: ChatId, topic: Option<TopicId>, post: &Post) -> bool {
         self.acknowledge("");
-        let address = Address {
+        let mut address = Address {
             chat,
             topic,
             redirected: false,
         };
+        let mut parts = parts(&*self.outbox.base.machine(), post);
+        // A message has a thread to itself, and a receipt has others behind it.
+        let files: Vec<Part> = parts
+            .extract_if(.., |part| part.is_file() && self.taken.is_none())
+            .collect();
         let delivered = self
             .outbox
-            .deliver(address, post, Priority::Reply, REPLY_WITHIN);
-        if let Err(Failed::Refused(error)) = &delivered {
-            self.outbox
-                .base
-                .pulse
-                .complain(format_args!("chat {chat} refused a reply: {error}"));
+            .deliver_parts(&mut address, &parts, Priority::Reply);
+        if delivered.is_ok() && !files.is_empty() {
+            self.has_deferred_files.set(true);
+            self.outbox.in_upload_lane(chat, move |outbox| {
+                drop(outbox.deliver_parts(&mut address, &files, Priority::Reply))
+            });
         }
         if let (Ok(Some(card)), Some(request)) = (&delivered, &post.about.request) {
             locked(&self.outbox.raised).push(Raised {
@@ -145,9 +154,8 @@ impl Surface for Phone<'_> {
         self.acknowledge("");
         let Origin { chat, message, .. } = self.origin;
         let edit = |part: &Part| {
-            self.outbox.persist(REPLY_WITHIN, || {
-                self.outbox.edit(chat, message, part, Priority::Reply)
-            })
+            self.outbox
+                .persist(|| self.outbox.edit(chat, message, part, Priority::Reply))
         };
         match &parts(&*self.outbox.base.machine(), &post)[..] {
             [part] if edit(part).is_ok() => self.outbox.remember(chat, message, part),

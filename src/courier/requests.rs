@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::thread::{Scope, ScopedJoinHandle};
 use std::time::Duration;
 
-use super::gate::Priority;
 use super::outbox::{Outbox, Raised};
+use super::scheduler::Priority;
+use super::sharing::{self, DueCard, Sharing};
 use super::standing::{Drawn, Keeper, Placed, Standing};
-use crate::chat::Post;
+
 use crate::chat::cards::{self, Whole};
 use crate::control::{Due, Machine, Topic, Waiting};
 use crate::daemon::locked;
@@ -15,7 +16,7 @@ use crate::model::{Ask, ChatId, Closing, Digest, Outcome, RequestId, Time};
 
 /// How long an answer that was only "sent" is watched for proof.
 const PROOF_WITHIN: Duration = Duration::from_secs(600);
-const UPLOAD_WITHIN: Duration = Duration::from_secs(3600);
+
 const BETWEEN_CHECKS: Duration = Duration::from_millis(100);
 
 /// The files of long requests go on threads of their own, so that no card waits for one.
@@ -31,14 +32,20 @@ pub fn keep_cards(outbox: &Outbox) {
             scope,
             under_way: HashMap::new(),
         };
+        let mut sharing = HashMap::new();
         keeper.run(Topic::Requests, Duration::ZERO, |keeper, machine| {
-            keeper.cards(machine, &mut uploads)
+            keeper.cards(machine, &mut uploads, &mut sharing)
         });
     });
 }
 
 impl<'env> Keeper<'env> {
-    fn cards(&mut self, machine: &dyn Machine, uploads: &mut Uploads<'_, 'env>) {
+    fn cards(
+        &mut self,
+        machine: &dyn Machine,
+        uploads: &mut Uploads<'_, 'env>,
+        sharing: &mut HashMap<ChatId, Sharing>,
+    ) {
         let mut open = machine.waiting();
         open.retain(|waiting| waiting.request.prompt.ask != Ask::Reply);
         // A waiter that is killed rings no bell.
@@ -47,10 +54,17 @@ impl<'env> Keeper<'env> {
         }
 
         self.adopt_raised(&open);
-        locked(&self.outbox.gate).no_card_waits();
+
         let chats = machine.settings().telegram.allowed_chat_ids;
+        let due = self.due(machine, &open, &chats);
+        let mut has_called = false;
+        for chat in &chats {
+            has_called |= sharing
+                .entry(*chat)
+                .or_default()
+                .announce(self, machine, *chat, &due);
+        }
         for waiting in &open {
-            self.raise(machine, waiting, &chats);
             self.attach(machine, waiting, uploads);
         }
         uploads
@@ -65,40 +79,47 @@ impl<'env> Keeper<'env> {
         let over: Vec<String> = self
             .all
             .keys()
-            .filter(|key| !groups.contains(key))
+            .filter(|key| !groups.contains(key) && !sharing::is_shared_card(key))
             .cloned()
             .collect();
-        if open.iter().any(|waiting| self.refresh(machine, waiting))
+        if has_called
+            || open.iter().any(|waiting| self.refresh(machine, waiting))
             || over.iter().any(|key| self.retire(machine, key))
+            || chats.iter().any(|chat| {
+                sharing
+                    .entry(*chat)
+                    .or_default()
+                    .follow_up(self, machine, *chat, &due)
+            })
         {
             self.again_in(Duration::ZERO);
         }
     }
 
-    /// Sends a card to the chats that lack it, once it is due.
-    fn raise(&mut self, machine: &dyn Machine, waiting: &Waiting, chats: &[ChatId]) {
-        let key = &waiting.request.group.0;
-        let missing: Vec<&ChatId> = chats
-            .iter()
-            .filter(|chat| self.copy(key, **chat).is_none())
-            .collect();
-        if missing.is_empty() {
-            return;
+    fn due<'w>(
+        &mut self,
+        machine: &dyn Machine,
+        open: &'w [Waiting],
+        chats: &[ChatId],
+    ) -> Vec<DueCard<'w>> {
+        let mut due = Vec::new();
+        for waiting in open {
+            if !chats
+                .iter()
+                .any(|chat| self.lacks(&waiting.request.group, *chat))
+            {
+                due.push(DueCard {
+                    waiting,
+                    sound: false,
+                });
+                continue;
+            }
+            match machine.card_due(&waiting.request) {
+                Due::Now { sound } => due.push(DueCard { waiting, sound }),
+                Due::Later(wait) => self.again_in(wait),
+            }
         }
-        let sound = match machine.card_due(&waiting.request) {
-            Due::Now { sound } => sound,
-            Due::Later(wait) => return self.again_in(wait),
-        };
-        let post = Post {
-            sound,
-            ..cards::open(machine, &self.outbox.base.files, waiting, &Whole::OnItsWay)
-        };
-        // The card is drawn again once its request has gone, when its secrets may no longer be known.
-        let mut kept = waiting.request.clone();
-        kept.prompt.text = post.mask(machine, &kept.prompt.text);
-        for chat in missing {
-            self.place(key, *chat, &post, Priority::Card, Some(&kept));
-        }
+        due
     }
 
     /// Follows a card that shows only the start of its request with the whole.
@@ -123,12 +144,7 @@ impl<'env> Keeper<'env> {
             let upload = uploads.under_way.entry(key.clone()).or_insert_with(|| {
                 let file = cards::file(machine, waiting);
                 uploads.scope.spawn(move || {
-                    let sent = outbox.deliver(
-                        outbox.address(chat, &file),
-                        &file,
-                        Priority::Reply,
-                        UPLOAD_WITHIN,
-                    );
+                    let sent = outbox.deliver(outbox.address(chat, &file), &file, Priority::Reply);
                     sent.map(drop).map_err(|failed| failed.to_string())
                 })
             });
@@ -176,10 +192,8 @@ impl<'env> Keeper<'env> {
                     },
                 );
             });
-            if let Some(earlier) =
-                earlier.filter(|earlier| !self.outbox.delete(chat, earlier.message))
-            {
-                self.outbox.remove_buttons(chat, earlier.message);
+            if let Some(earlier) = earlier {
+                self.outbox.withdraw(chat, earlier.message);
             }
         }
     }

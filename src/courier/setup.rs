@@ -219,6 +219,11 @@ fn pair(bot: &Bot, me: &Me) -> Result<Message> {
                     .context("cannot delete the webhook")?;
                 continue;
             }
+            Err(error) if error.kind == Trouble::Passing => {
+                say!("{error}. Trying again.");
+                std::thread::sleep(error.retry_after.unwrap_or(Duration::from_secs(2)));
+                continue;
+            }
             updates => updates.context("cannot pair")?,
         };
         offset = updates

@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::gate::Priority;
 use super::outbox::{Address, Failed, Outbox};
 use super::parts::only_part;
+use super::scheduler::Priority;
 use crate::chat::Post;
 use crate::control::{Machine, Topic};
-use crate::model::{ChatId, Digest, MessageId, Request, Time};
+use crate::model::{ChatId, Digest, MessageId, Request, RequestId, Time};
 use crate::state::Table;
 use crate::telegram::Trouble;
 
@@ -98,6 +98,15 @@ impl<'a> Keeper<'a> {
         self.all.get(key)?.copies.get(&chat).cloned()
     }
 
+    /// Whether a request has no card in this chat, and one is worth trying.
+    pub fn lacks(&self, id: &RequestId, chat: ChatId) -> bool {
+        let has_copy = self
+            .all
+            .get(&id.0)
+            .is_some_and(|standing| standing.copies.contains_key(&chat));
+        !has_copy && !self.refused.contains_key(&(id.0.clone(), chat))
+    }
+
     pub fn place(
         &mut self,
         key: &str,
@@ -110,7 +119,11 @@ impl<'a> Keeper<'a> {
             return None;
         }
         let part = only_part(&*self.outbox.base.machine(), post);
-        let mut address = self.outbox.address(chat, post);
+        let nowhere = Post::default();
+        // Only a request's own card belongs in its project's topic.
+        let mut address = self
+            .outbox
+            .address(chat, if request.is_some() { post } else { &nowhere });
         loop {
             match self.outbox.send(&mut address, &part, priority) {
                 Ok(message) => {
@@ -131,11 +144,11 @@ impl<'a> Keeper<'a> {
                 }
                 Err(Failed::Later(Duration::ZERO)) => continue,
                 Err(Failed::Later(wait)) => self.again_in(wait),
-                Err(Failed::Refused(error)) => {
-                    self.outbox
-                        .base
-                        .pulse
-                        .complain(format_args!("chat {chat} refused a message: {error}"));
+                Err(refused) => {
+                    let lost = Post::clone(&part);
+                    self.outbox.in_upload_lane(chat, move |outbox| {
+                        outbox.report_loss(address, &lost, &refused)
+                    });
                     self.refused.insert((key.to_owned(), chat), Instant::now());
                 }
             }
@@ -165,8 +178,13 @@ impl<'a> Keeper<'a> {
             if copy.shown == shown {
                 continue;
             }
+            let wait = self.outbox.scheduler.wait(chat, priority);
+            if !wait.is_zero() {
+                self.again_in(wait);
+                drawn = Drawn::Pending;
+                continue;
+            }
             let part = only_part(&*self.outbox.base.machine(), &post);
-            self.outbox.remember(chat, copy.message, &part);
             match self.outbox.edit(chat, copy.message, &part, priority) {
                 Err(Failed::Later(wait)) => {
                     self.again_in(wait);
@@ -177,6 +195,7 @@ impl<'a> Keeper<'a> {
                     self.save(key, |standing| _ = standing.copies.remove(&chat))
                 }
                 _ => {
+                    self.outbox.remember(chat, copy.message, &part);
                     self.save(key, |standing| {
                         _ = standing.copies.insert(chat, Placed { shown, ..copy })
                     });
@@ -193,6 +212,12 @@ pub enum Drawn {
     Same,
     Changed,
     Pending,
+}
+
+impl Drawn {
+    pub fn is_changed(self) -> bool {
+        self == Self::Changed
+    }
 }
 
 fn digest(post: &Post) -> Digest {

@@ -7,10 +7,10 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// A panic in a loop is a bug. Ending the process lets the service manager start it afresh.
-pub fn spawn_loop(work: impl FnOnce() + Send + 'static) {
+pub fn spawn_loop(work: impl FnOnce() + Send + 'static) -> std::thread::JoinHandle<()> {
     std::thread::spawn(move || {
         if catch_unwind(AssertUnwindSafe(work)).is_err() {
             std::process::exit(1);
         }
-    });
+    })
 }

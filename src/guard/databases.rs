@@ -12,7 +12,9 @@ const STORES: &str = "db database schema migrate migration migrations ecto prism
 const EMPTYING: &str =
     "reset drop dropall fresh refresh wipe destroy clean nuke flush purge truncate recreate";
 /// Words that do it only together.
-const PHRASES: [&str; 10] = [
+const PHRASES: [&str; 12] = [
+    "flywayClean",
+    "dropAll",
     "drizzle-kit push --force",
     "push --accept-data-loss",
     "alembic downgrade base",

@@ -35,6 +35,7 @@ mod walk;
 mod walker;
 
 pub use history::recalls_history;
+pub use paths::glob_matches;
 pub use place::Place;
 pub use secrets::is_secret;
 

@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::args::{listed, program_name};
+use super::args::{Args, listed, program_name};
 use super::expand::Context;
 use super::harm::Harm;
 use super::markers::{FILE_HOLDING, UNSEEN, unknown, unquote_stars};
@@ -233,6 +233,18 @@ impl Walker<'_> {
         let program = program_name(word);
         self.is_elevated |= listed("sudo doas su pkexec run0 runuser", &program)
             && !args.starts_with(&["--version".into()]);
+        // It asks before it overwrites a key, and what is piped in answers.
+        if program == "ssh-keygen"
+            && !input.is_empty()
+            && !Args::parse(args, "f").has("l y p R F e Y")
+        {
+            let key = Args::parse(args, "f t N C b")
+                .value("f")
+                .and_then(|key| catastrophic::write(key, false, self.site()));
+            if let Some(harm) = key {
+                self.hold(harm);
+            }
+        }
         let found = searches::of(&program, args, self.site());
         self.searches.extend(found);
         if let Some(harm) = catastrophic::command(&program, args, self.site()) {

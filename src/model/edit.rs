@@ -151,6 +151,8 @@ pub struct FileChange {
     pub kind: ChangeKind,
     pub added: usize,
     pub removed: usize,
+    /// It is a secret file, whose present values the diff leaves out.
+    pub hides_values: bool,
     /// Each stands for the path with that text in it.
     pub before: Option<Digest>,
     pub after: Option<Digest>,

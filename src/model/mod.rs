@@ -6,10 +6,12 @@ mod echo;
 mod edit;
 mod error;
 mod event;
+mod headline;
 mod health;
 mod ids;
 mod intent;
 mod journal;
+pub mod json;
 mod key;
 mod news;
 mod place;
@@ -35,6 +37,7 @@ pub use echo::Echo;
 pub use edit::{ChangeKind, Edit, FileChange, Hunk, Replacement, Rewrite};
 pub use error::{Context, Error, Failure, Result};
 pub use event::{Event, Finish, Task, Wait};
+pub use headline::{Gist, Headline, successors};
 pub use health::{Fault, Health, Link, TokenSource};
 pub use ids::{
     AgentName, AnswerId, ChatId, ClientId, ConversationId, Digest, MessageId, Number, RequestId,
@@ -43,7 +46,7 @@ pub use ids::{
 pub use intent::{Aim, Expect, Intent, Keys, LineId, Sight, Text};
 pub use journal::{Entry, Logged};
 pub use key::Key;
-pub use news::{News, Notice, Receipt};
+pub use news::{News, Notice, Receipt, Tally};
 pub use place::{Host, Pane, ProcessId, Server};
 pub use queue::{Queue, Queued, Stage, Ticket};
 pub use reading::{Choice, Dialog, InputBox, Meaning, Reading};
@@ -53,7 +56,7 @@ pub use request::{
 };
 pub use rich::{Format, Rich, Span};
 pub use screen::{Color, Row, Screen, Style};
-pub use secrets::{Known, Masking, holds_own_secret, mask, mask_also, mask_with};
+pub use secrets::{Known, Masking, holds_own_secret, holds_secret, mask, mask_also, mask_with};
 pub use session::{Links, Session, Unproved, remember};
 pub use state::{Resume, State};
 pub use summary::Summary;

@@ -22,6 +22,9 @@ pub struct Notice {
     /// What the screen that it shows was showing.
     #[serde(default = "Expect::unseen")]
     pub keys: Expect,
+    /// Earlier news that it has taken the place of.
+    #[serde(default)]
+    pub stands_for: Tally,
 }
 
 impl Notice {
@@ -32,6 +35,7 @@ impl Notice {
             news,
             reply: Expect::Anything,
             keys: Expect::Unseen,
+            stands_for: Tally::default(),
         }
     }
 }
@@ -68,4 +72,21 @@ pub struct Receipt {
     pub ticket: Ticket,
     pub session: SessionId,
     pub progress: Progress,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub turns: u32,
+    pub others: u32,
+}
+
+impl std::ops::Add for Tally {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            turns: self.turns.saturating_add(other.turns),
+            others: self.others.saturating_add(other.others),
+        }
+    }
 }

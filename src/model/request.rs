@@ -9,7 +9,7 @@ use super::error::{Failure, Result};
 use super::ids::{Digest, RequestId, SessionId};
 use super::place::ProcessId;
 use super::reading::{Choice, Meaning};
-use super::secrets::mask;
+
 use super::state::State;
 use super::text;
 use super::time::Time;
@@ -160,20 +160,23 @@ pub enum Answer {
 pub struct Pick {
     pub labels: Vec<String>,
     pub words: Option<String>,
+    /// All that, with its secrets hidden, for the outcome.
+    #[serde(default)]
+    pub shown: Option<String>,
 }
 
 impl Pick {
     pub fn label(label: &str) -> Self {
         Self {
             labels: vec![label.to_owned()],
-            words: None,
+            ..Self::default()
         }
     }
 
     pub fn words(words: &str) -> Self {
         Self {
-            labels: Vec::new(),
             words: Some(words.to_owned()),
+            ..Self::default()
         }
     }
 
@@ -259,6 +262,33 @@ impl Prompt {
             permission.reaches_outside = reaches_outside;
         }
         self
+    }
+
+    /// For showing only: an answer names its option by the real label.
+    pub fn masked(&self, mask: impl Fn(&str) -> String) -> Self {
+        let mut masked = self.clone();
+        let mut texts = vec![&mut masked.text];
+        match &mut masked.ask {
+            Ask::Questions(questions) => {
+                for question in questions {
+                    texts.push(&mut question.text);
+                    texts.extend(
+                        question
+                            .options
+                            .iter_mut()
+                            .flat_map(|option| [&mut option.label, &mut option.detail]),
+                    );
+                }
+            }
+            Ask::Permission(permission) => {
+                texts.extend(permission.reason.iter_mut().chain(&mut permission.grant))
+            }
+            _ => {}
+        }
+        for text in texts.into_iter().filter(|text| !text.is_empty()) {
+            *text = mask(text);
+        }
+        masked
     }
 
     pub fn command(&self) -> Option<&str> {
@@ -443,14 +473,30 @@ impl Question {
 }
 
 impl Answer {
+    pub fn shown_by(&self, mask: impl Fn(&str) -> String) -> Self {
+        let Self::Picks(picks) = self else {
+            return self.clone();
+        };
+        Self::Picks(
+            picks
+                .iter()
+                .map(|pick| Pick {
+                    shown: Some(mask(&pick.all().join(", "))),
+                    ..pick.clone()
+                })
+                .collect(),
+        )
+    }
+
     pub fn decision(&self) -> Decision {
         match self {
             Self::Allow => Decision::Allow,
             Self::AllowSession => Decision::AllowSession,
             Self::Deny(_) => Decision::Deny,
             Self::Picks(picks) => {
-                let each: Vec<String> = picks.iter().map(|pick| pick.all().join(", ")).collect();
-                Decision::Chose(text::brief(&mask(&each.join("; ")), 300))
+                let each: Vec<String> =
+                    picks.iter().filter_map(|pick| pick.shown.clone()).collect();
+                Decision::Chose(text::brief(&each.join("; "), 300))
             }
         }
     }

@@ -194,23 +194,35 @@ impl vte::Perform for Reader {
             return;
         }
         let style = &mut self.style;
-        let mut codes = parameters
-            .iter()
-            .map(|group| group.first().map_or(0, |code| *code as u8));
-        while let Some(code) = codes.next() {
+        let mut groups = parameters.iter();
+        while let Some(group) = groups.next() {
+            let code = group.first().map_or(0, |code| *code as u8);
+            // A colour's numbers follow after colons, or else after semicolons.
+            let mut color = || match group {
+                [_] => extended(
+                    &mut groups
+                        .by_ref()
+                        .map(|group| group.first().map_or(0, |code| *code as u8)),
+                ),
+                [_, 2, .., red, green, blue] => {
+                    Some(Color::Rgb(*red as u8, *green as u8, *blue as u8))
+                }
+                _ => extended(&mut group.iter().skip(1).map(|code| *code as u8)),
+            };
             match code {
                 0 => *style = Style::default(),
                 1 => style.bold = true,
                 2 => style.dim = true,
-                4 | 24 => style.underline = code == 4,
+                4 | 24 => style.underline = code == 4 && group.get(1) != Some(&0),
                 7 | 27 => style.inverse = code == 7,
                 22 => (style.bold, style.dim) = (false, false),
                 30..=37 => style.foreground = Color::Indexed(code - 30),
                 40..=47 => style.background = Color::Indexed(code - 40),
                 90..=97 => style.foreground = Color::Indexed(code - 82),
                 100..=107 => style.background = Color::Indexed(code - 92),
-                38 => style.foreground = extended(&mut codes).unwrap_or_default(),
-                48 => style.background = extended(&mut codes).unwrap_or_default(),
+                38 => style.foreground = color().unwrap_or_default(),
+                48 => style.background = color().unwrap_or_default(),
+                58 => drop(color()),
                 39 => style.foreground = Color::Default,
                 49 => style.background = Color::Default,
                 _ => {}
@@ -223,5 +235,19 @@ fn extended(codes: &mut impl Iterator<Item = u8>) -> Option<Color> {
     match codes.next()? {
         5 => Some(Color::Indexed(codes.next()?)),
         _ => Some(Color::Rgb(codes.next()?, codes.next()?, codes.next()?)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_numbers_of_a_colour_are_no_styles() {
+        let style = |codes: &str| Screen::parse(&format!("\x1b[{codes}mx")).rows[0].style_at(0);
+        for codes in ["58;5;2", "58;2;1;2;7", "58:5:2", "58:2::1:2:7"] {
+            assert_eq!(style(codes), Style::default(), "{codes}");
+        }
+        assert_eq!(style("38:2::1:2:3;1"), style("1;38;2;1;2;3"));
     }
 }

@@ -131,7 +131,10 @@ pub fn is_agreement(words: &str) -> bool {
 /// Whether a message ends by asking whether to go on. That earns it a button, and no more.
 pub fn asks_to_go_on(message: &str) -> bool {
     let end = last_lines(message.trim_end(), 1).to_lowercase();
-    let Some((asked, _)) = end.rsplit_once('?') else {
+    let hinted = end
+        .split_once("let me know")
+        .map(|(_, hint)| hint.trim_end_matches('.'));
+    let Some(asked) = end.rsplit_once('?').map(|(asked, _)| asked).or(hinted) else {
         return false;
     };
     let question = asked.rsplit(". ").next().unwrap_or_default();

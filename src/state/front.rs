@@ -3,6 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::bell::Topic;
 use super::files::{self, Lock};
 use super::format;
@@ -36,8 +39,18 @@ impl ChatFiles {
         self.0.table("progress")
     }
 
+    /// Has every loop that waits for a turn look again.
+    pub fn wake_senders(&self) {
+        self.0
+            .nudge(&[Topic::Requests, Topic::News, Topic::Overview]);
+    }
+
     pub fn note_progress(&self) {
         self.0.nudge(&[Topic::Requests]);
+    }
+
+    pub fn shared_page<T>(&self) -> Slot<T> {
+        self.0.slot("shared-page")
     }
 
     pub fn cards<T>(&self, bot: &str) -> Table<T> {
@@ -90,9 +103,23 @@ impl ChatFiles {
         self.0.log_problem(message);
     }
 
-    pub fn sweep(&self, inbox_days: u32) {
-        self.offers::<()>().sweep(DAY * 7, 3000);
-        self.routes::<()>().sweep(DAY * 30, 5000);
+    /// The buttons and the routes that are still `needed` stay, however old.
+    pub fn sweep<O, R>(
+        &self,
+        inbox_days: u32,
+        is_offer_needed: impl Fn(&O) -> bool,
+        is_route_needed: impl Fn(&R) -> bool,
+    ) where
+        O: Serialize + DeserializeOwned,
+        R: Serialize + DeserializeOwned,
+    {
+        let (offers, routes) = (self.offers(), self.routes());
+        offers.sweep_unless(DAY * 7, 3000, |key| {
+            offers.get(key).is_some_and(|offer| is_offer_needed(&offer))
+        });
+        routes.sweep_unless(DAY * 30, 5000, |key| {
+            routes.get(key).is_some_and(|route| is_route_needed(&route))
+        });
         self.progress::<()>().sweep(DAY * 2, 500);
         self.0
             .table::<()>("inbox")

@@ -75,6 +75,21 @@ impl Store {
         path.starts_with(&root) && !path.starts_with(root.join("inbox"))
     }
 
+    /// A write is tried only when the disk is nearly full, or read-only.
+    pub fn disk_problem(&self) -> Option<String> {
+        let disk = rustix::fs::statvfs(self.root()).ok()?;
+        let is_low = disk.f_bavail.saturating_mul(disk.f_frsize) < 1 << 20
+            || (disk.f_files > 0 && disk.f_favail < 16);
+        if !is_low && !disk.f_flag.contains(rustix::fs::StatVfsMountFlags::RDONLY) {
+            return None;
+        }
+        let written = tempfile::tempfile_in(self.root())
+            .and_then(|mut file| std::io::Write::write_all(&mut file, &[0; 8192]));
+        written
+            .err()
+            .map(|error| format!("{} in {}", error.kind(), self.root().display()))
+    }
+
     pub fn sweep(&self) {
         self.closings().sweep(DAY, 200);
         self.answers().sweep(DAY, 1000);

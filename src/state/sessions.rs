@@ -6,7 +6,9 @@ use serde_json::{Map, Value, json};
 
 use super::store::Store;
 use super::table::{Slot, Table};
-use crate::model::{AgentName, Failure, Number, ProcessId, Result, Session, SessionId, Time};
+use crate::model::{
+    AgentName, Failure, Host, Number, ProcessId, Result, Session, SessionId, State, Time,
+};
 
 const NUMBER_RESTS: Duration = Duration::from_secs(24 * 3600);
 
@@ -202,6 +204,13 @@ impl Store {
             {
                 let _ = self.ended_table().put(&session.id, session);
                 self.session_table().remove(&session.id);
+                // Scripts run agents by the thousand, and one that never asked anything was never shown.
+                if session.host == Host::Headless
+                    && session.turn.dialog_count() == 0
+                    && session.turn.state() != State::Error
+                {
+                    numbers.remove(&session.number);
+                }
                 numbers
                     .entry(session.number)
                     .and_modify(|holder| holder.ended = Some(Time::now()));

@@ -63,6 +63,10 @@ impl<T> Table<T> {
 
     /// Keeps at most the newest `count` files, and none older than `age`.
     pub fn sweep(&self, age: Duration, count: usize) {
+        self.sweep_unless(age, count, |_| false);
+    }
+
+    pub fn sweep_unless(&self, age: Duration, count: usize, is_spared: impl Fn(&str) -> bool) {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let dated = entries.filter_map(|entry| {
             Some((
@@ -73,7 +77,8 @@ impl<T> Table<T> {
         let mut files: Vec<_> = dated.collect();
         files.sort_by(|a, b| b.cmp(a));
         for (rank, (written, path)) in files.iter().enumerate() {
-            if rank >= count || written.elapsed() > age {
+            let is_due = rank >= count || written.elapsed() > age;
+            if is_due && !is_spared(&path.file_stem().unwrap_or_default().to_string_lossy()) {
                 let _ = fs::remove_file(path);
             }
         }

@@ -15,13 +15,17 @@ use ureq::{Agent, Body, Proxy};
 use super::error::{ApiError, Result, Trouble};
 use super::method::Method;
 use super::types::{File, Update};
+use super::upload;
 use crate::config;
 use crate::model::{self, ChatId, Context, Failure};
 
 pub const LARGEST_DOWNLOAD: u64 = 20 << 20;
 pub const LONG_POLL: Duration = Duration::from_secs(25);
-const CALL: Duration = Duration::from_secs(10);
-const TRANSFER: Duration = Duration::from_secs(300);
+/// Telegram's server can sit out a flood wait of 8 s before it answers, and a retry would repeat the message.
+const CALL: Duration = Duration::from_secs(15);
+/// It answers `getFile` only once it has fetched the whole file.
+const TO_FETCH: Duration = Duration::from_secs(120);
+const TRANSFER: Duration = Duration::from_secs(900);
 
 /// It has no `Debug` or `Display`, so it cannot end up in a message by accident.
 #[derive(Clone, PartialEq, Eq)]
@@ -120,9 +124,8 @@ impl Bot {
         method: Method,
         patience: Duration,
     ) -> ureq::RequestBuilder<ureq::typestate::WithBody> {
-        let url = format!("{}/bot{}/{method}", self.base, self.token.0);
         self.agent()
-            .post(url)
+            .post(self.url(method))
             .config()
             .timeout_global(Some(patience))
             .build()
@@ -134,7 +137,10 @@ impl Bot {
             .as_object_mut()
             .into_iter()
             .for_each(|fields| fields.retain(|_, value| !value.is_null()));
-        let waits = Duration::from_secs(fields["timeout"].as_u64().unwrap_or(0));
+        let waits = match method {
+            Method::GetFile => TO_FETCH,
+            _ => Duration::from_secs(fields["timeout"].as_u64().unwrap_or(0)),
+        };
         self.answer(self.post(method, CALL + waits).send_json(fields))
     }
 
@@ -163,11 +169,16 @@ impl Bot {
         let form = texts
             .iter()
             .fold(Form::new(), |form, (key, text)| form.text(key, text));
-        let patience = CALL + Duration::from_secs(bytes.len() as u64 / 100_000);
-        self.answer(
-            self.post(method, patience)
-                .send(form.part(part, Part::bytes(bytes).file_name(&name))),
-        )
+        let form = form.part(part, Part::bytes(bytes).file_name(&name));
+        self.answer(upload::send(
+            &self.settings.new_agent(),
+            &self.url(method),
+            form,
+        ))
+    }
+
+    fn url(&self, method: Method) -> String {
+        format!("{}/bot{}/{method}", self.base, self.token.0)
     }
 
     /// An update that cannot be understood still has its id, so that it is acknowledged.
@@ -226,9 +237,10 @@ impl Bot {
         let status = response.status();
         let body = response
             .body_mut()
-            .read_json::<Value>()
+            .read_to_string()
             .ok()
-            .filter(|body| body["ok"].is_boolean());
+            .and_then(|text| model::json::parse(&text).ok());
+        let body = body.filter(|body| body["ok"].is_boolean());
         let mut body = body.ok_or_else(|| {
             self.unreachable(format_args!("the answer ({status}) is not the Bot API's"))
         })?;

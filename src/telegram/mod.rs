@@ -6,6 +6,7 @@ mod method;
 mod rich;
 mod typed;
 mod types;
+mod upload;
 
 pub use bot::{Bot, LARGEST_DOWNLOAD, LONG_POLL, Token};
 pub use error::{ApiError, Result, Trouble};

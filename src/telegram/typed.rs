@@ -32,7 +32,7 @@ impl Entity {
         matches!(&*self.kind, "code" | "pre")
     }
 
-    fn marks(&self, reader: Reader) -> Option<(String, &'static str)> {
+    fn marks(&self, reader: Reader) -> Option<(String, String)> {
         let mark = match &*self.kind {
             "bold" => "**",
             "italic" => "__",
@@ -42,12 +42,18 @@ impl Entity {
             "pre" if reader == Reader::Agent => {
                 return Some((
                     format!("```{}\n", self.language.as_deref().unwrap_or_default()),
-                    "\n```",
+                    "\n```".into(),
                 ));
             }
-            _ => return None,
+            _ => {
+                return self
+                    .url
+                    .as_ref()
+                    .filter(|_| reader == Reader::Agent)
+                    .map(|url| (String::new(), format!(" ({url})")));
+            }
         };
-        Some((mark.to_owned(), mark))
+        Some((mark.to_owned(), mark.to_owned()))
     }
 }
 
@@ -55,7 +61,7 @@ pub fn restore(text: &str, entities: &[Entity], reader: Reader) -> String {
     // Marks in front of a command would make it none.
     let hides_command =
         |entity: &Entity| entity.offset == 0 && entity.is_code() && text.starts_with(['/', '!']);
-    let mut marked: Vec<(&Entity, (String, &str))> = entities
+    let mut marked: Vec<(&Entity, (String, String))> = entities
         .iter()
         .filter(|entity| entity.length > 0 && !hides_command(entity))
         .filter_map(|entity| Some((entity, entity.marks(reader)?)))
@@ -90,7 +96,7 @@ pub fn restore(text: &str, entities: &[Entity], reader: Reader) -> String {
             restored.push_str(if restored.ends_with('\n') {
                 closer.trim_start()
             } else {
-                closer
+                closer.as_str()
             });
             if entity.kind == "pre" && text[at + c.len_utf8()..].starts_with(|next| next != '\n') {
                 restored.push('\n');

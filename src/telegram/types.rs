@@ -221,16 +221,8 @@ impl Message {
             .unwrap_or("message of that kind")
     }
 
-    /// The text as it was typed. For an agent, the addresses that its words link to follow it.
     pub fn typed(&self, reader: Reader) -> String {
-        let urls = self
-            .entities
-            .iter()
-            .filter_map(|entity| entity.url.as_ref())
-            .filter(|_| reader == Reader::Agent);
-        urls.fold(restore(&self.text, &self.entities, reader), |text, url| {
-            format!("{text} ({url})")
-        })
+        restore(&self.text, &self.entities, reader)
     }
 }
 

@@ -17,6 +17,8 @@ const MOST_OUTPUT: usize = 64 << 20;
 #[derive(Debug)]
 pub struct Output {
     pub success: bool,
+    /// It was ended because it printed too much.
+    pub is_cut: bool,
     pub stdout: String,
     pub stderr: String,
 }
@@ -24,7 +26,9 @@ pub struct Output {
 impl Output {
     /// The standard output of a program that succeeded.
     pub fn checked(self, program: &str) -> Result<String> {
-        let said = if self.stderr.trim().is_empty() {
+        let said = if self.is_cut {
+            "it printed too much"
+        } else if self.stderr.trim().is_empty() {
             "it gave no reason"
         } else {
             &self.stderr
@@ -51,6 +55,20 @@ pub fn run(command: &mut Command, input: &[u8], patience: Duration) -> Result<Ou
 
 /// For a program that may ask something at our terminal, which it cannot from a group of its own.
 pub fn run_at_terminal(command: &mut Command, input: &[u8], patience: Duration) -> Result<Output> {
+    run_bounded(command, input, patience, MOST_OUTPUT)
+}
+
+/// As `run`, for a program that may print more than can be kept.
+pub fn run_within(command: &mut Command, patience: Duration, bytes: usize) -> Result<Output> {
+    run_bounded(command.process_group(0), b"", patience, bytes)
+}
+
+fn run_bounded(
+    command: &mut Command,
+    input: &[u8],
+    patience: Duration,
+    most: usize,
+) -> Result<Output> {
     let program = command.get_program().to_string_lossy().into_owned();
     command
         .stdin(Stdio::piped())
@@ -59,8 +77,8 @@ pub fn run_at_terminal(command: &mut Command, input: &[u8], patience: Duration) 
     let mut child = command
         .spawn()
         .context(format_args!("cannot run {program}"))?;
-    let output = converse(&mut child, input, Instant::now() + patience);
-    if !matches!(output, Ok(Some(_))) {
+    let output = converse(&mut child, input, Instant::now() + patience, most);
+    if !matches!(output, Ok(Some(Output { is_cut: false, .. }))) {
         let _ = killpg(Pid::from_raw(child.id().cast_signed()), Signal::SIGKILL);
         let _ = child.kill();
         let _ = child.wait();
@@ -78,9 +96,22 @@ pub fn run_at_terminal(command: &mut Command, input: &[u8], patience: Duration) 
 
 /// `None` at the deadline. It ends when the child does, even if something that it started keeps the
 /// pipes open.
-fn converse(child: &mut Child, input: &[u8], deadline: Instant) -> io::Result<Option<Output>> {
+fn converse(
+    child: &mut Child,
+    input: &[u8],
+    deadline: Instant,
+    most: usize,
+) -> io::Result<Option<Output>> {
     let mut pipes = Pipes::of(child, input);
     while Instant::now() < deadline {
+        if pipes.collected.iter().any(|bytes| bytes.len() > most) {
+            return Ok(Some(Output {
+                success: false,
+                is_cut: true,
+                stdout: String::new(),
+                stderr: String::new(),
+            }));
+        }
         if pipes.pump(20)? {
             continue;
         }
@@ -90,12 +121,19 @@ fn converse(child: &mut Child, input: &[u8], deadline: Instant) -> io::Result<Op
             continue;
         };
         // It may have printed and exited since the pipes were last found quiet.
-        while Instant::now() < deadline && pipes.pump(0)? {}
+        while Instant::now() < deadline
+            && pipes
+                .collected
+                .iter()
+                .all(|bytes| bytes.len() <= most + (1 << 20))
+            && pipes.pump(0)?
+        {}
         let [stdout, stderr] = pipes
             .collected
             .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         return Ok(Some(Output {
             success: status.success(),
+            is_cut: false,
             stdout,
             stderr,
         }));
@@ -152,9 +190,7 @@ impl<'a> Pipes<'a> {
             }
             match pipe.read(&mut buffer)? {
                 0 => *slot = None,
-                _ if bytes.len() > MOST_OUTPUT => {
-                    return Err(io::Error::other("it printed more than 64 MiB"));
-                }
+
                 count => bytes.extend_from_slice(&buffer[..count]),
             }
         }

@@ -5,6 +5,7 @@ pub mod child;
 mod iterm;
 mod process;
 mod program;
+pub mod relay;
 mod tmux;
 mod transcript;
 mod tty;

@@ -86,6 +86,10 @@ impl Process {
             .find(|(own, _)| own == name)
             .map(|(_, value)| value)
     }
+
+    pub fn cwd(&self) -> Option<PathBuf> {
+        fs::read_link(format!("/proc/{}/cwd", self.id.pid)).ok()
+    }
 }
 
 /// A view of the table for one moment, which reads no more than it is asked for.

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use super::relay::GAP;
+
 const LONGEST_LINE: usize = 1 << 20;
 
 pub struct Transcript {
@@ -12,6 +14,9 @@ pub struct Transcript {
 #[derive(Default)]
 struct Page {
     keep: usize,
+    /// How many characters are kept, and about how many are in the lines that have ended.
+    room: usize,
+    size: usize,
     lines: VecDeque<Vec<char>>,
     dropped: usize,
     row: usize,
@@ -34,10 +39,12 @@ struct Page {
 }
 
 impl Transcript {
-    pub fn new(keep: usize) -> Self {
+    /// It keeps the last lines, or fewer if they are over `room` characters.
+    pub fn new(keep: usize, room: usize) -> Self {
         // The extra lines are for a prompt that will be cut off the end.
         let page = Page {
             keep: keep.saturating_add(8),
+            room,
             lines: VecDeque::from([Vec::new()]),
             ..Page::default()
         };
@@ -97,6 +104,7 @@ impl Page {
     fn restart(&mut self) {
         *self = Self {
             keep: self.keep,
+            room: self.room,
             lines: VecDeque::from([Vec::new()]),
             begun: true,
             marked: self.marked,
@@ -110,10 +118,15 @@ impl Page {
         self.row += 1;
         self.column = 0;
         if self.row == self.lines.len() {
+            self.size += self.lines.back().map_or(0, Vec::len);
             self.lines.push_back(Vec::new());
         }
-        if self.lines.len() > self.keep {
-            self.lines.pop_front();
+
+        let is_too_much = |page: &Self| page.size > page.room && page.row > 1 && page.end.is_none();
+        while self.row > 0 && (self.lines.len() > self.keep || is_too_much(self)) {
+            self.size = self
+                .size
+                .saturating_sub(self.lines.pop_front().map_or(0, |line| line.len()));
             self.dropped += 1;
             self.row -= 1;
         }
@@ -169,9 +182,14 @@ impl Page {
 
 impl vte::Perform for Page {
     fn print(&mut self, c: char) {
-        if self.alternate || self.column >= LONGEST_LINE {
+        if self.alternate || self.column > LONGEST_LINE {
             return;
         }
+        let c = if self.column == LONGEST_LINE {
+            '…'
+        } else {
+            c
+        };
         let line = &mut self.lines[self.row];
         if line.len() <= self.column {
             line.resize(self.column + 1, ' ');
@@ -189,6 +207,22 @@ impl vte::Perform for Page {
             b'\t' => self.print('\t'),
             0x08 => self.column = self.column.saturating_sub(1),
             _ => {}
+        }
+    }
+
+    /// What came before a gap no longer leads up to what follows it.
+    fn osc_dispatch(&mut self, parameters: &[&[u8]], _: bool) {
+        if let [code, lines] = parameters
+            && *code == GAP.as_bytes()
+        {
+            let dropped = self.dropped
+                + self.row
+                + String::from_utf8_lossy(lines)
+                    .parse::<usize>()
+                    .unwrap_or(0)
+                    .min(1 << 40);
+            self.restart();
+            self.dropped = dropped;
         }
     }
 

@@ -257,7 +257,7 @@ fn body_lines(post: &Post, width: u16) -> Vec<String> {
 fn button_lines(post: &Post, width: u16) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
     for (number, button) in (1..).zip(post.buttons.iter().flatten()) {
-        let label = format!("[{number}] {}  ", button.label);
+        let label = format!("[{number}] {}  ", text::clip(&button.label, 60));
         match lines
             .last_mut()
             .filter(|line| line.width() + label.width() <= width.into())

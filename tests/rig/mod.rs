@@ -8,6 +8,7 @@
 mod agents;
 mod http;
 mod phone;
+pub mod scenes;
 
 use std::cell::RefCell;
 use std::fs;
@@ -20,7 +21,7 @@ use std::time::{Duration, Instant};
 pub use http::{request, serve};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
-pub use phone::{Fault, GROUP, OWNER, Phone, Sent, TOKEN};
+pub use phone::{Fault, GROUP, Network, OWNER, Phone, Sent, TOKEN};
 use serde_json::Value;
 
 pub const STATE: &str = ".local/state/ac-tools";

@@ -1,6 +1,7 @@
 //! The owner's side of a strict Bot API on loopback.
 
 mod client;
+mod network;
 mod server;
 
 use std::collections::{HashMap, VecDeque};
@@ -8,6 +9,7 @@ use std::net::TcpListener;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
+pub use network::Network;
 use serde_json::{Value, json};
 
 pub const TOKEN: &str = "7000001:fake-token-fake-token-fake-token-00";
@@ -74,6 +76,7 @@ pub struct World {
     /// The group has become this supergroup.
     pub moved_to: Option<i64>,
     pub has_webhook: bool,
+    pub network: Network,
     /// For another program's bot: any method succeeds, at any rate.
     pub is_lax: bool,
     serial: i64,
@@ -134,6 +137,13 @@ impl Phone {
 
     pub fn messages(&self) -> Vec<Sent> {
         self.world().messages.clone()
+    }
+
+    pub fn set_outage(&self, is_down: bool) {
+        let mut world = self.world();
+        world.network.is_down = is_down;
+        world.network.back_at = None;
+        self.world.1.notify_all();
     }
 
     pub fn violations(&self) -> Vec<String> {

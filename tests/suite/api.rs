@@ -322,3 +322,68 @@ fn a_cursor_keeps_its_place_in_output_that_repeats() {
     rig.run(&["ac-send", "1", "--run", "seq 9000"]).ok();
     assert_eq!(read(&cursor)["gap"], true);
 }
+
+#[test]
+fn past_the_limit_of_connections_a_post_gets_503() {
+    let rig = Rig::new();
+    let (_server, api) = serve(&rig);
+    let _idle: Vec<_> = (0..64)
+        .map(|_| std::net::TcpStream::connect(&api["url"].as_str().unwrap()[7..]).unwrap())
+        .collect();
+    assert_eq!(
+        request(
+            &api,
+            "POST /v1/sessions",
+            "",
+            &json!({"path": "x".repeat(100_000)})
+        )
+        .0,
+        503
+    );
+}
+
+#[test]
+fn an_mcp_batch_gets_a_reply_for_each_request() {
+    let ping = |id: u32| json!({"jsonrpc": "2.0", "id": id, "method": "ping"});
+    let batch =
+        json!([ping(1), {"jsonrpc": "2.0", "method": "notifications/initialized"}, ping(2)]);
+    let replies = Rig::new()
+        .pipe(&["ac-serve"], &format!("{batch}\n"))
+        .lines();
+    assert_eq!(
+        replies,
+        [json!([1, 2].map(
+            |id| json!({"jsonrpc": "2.0", "id": id, "result": {}})
+        ))]
+    );
+}
+
+#[test]
+fn a_long_mcp_wait_sends_progress() {
+    let rig = Rig::new();
+    rig.shell("bash");
+    let arguments = json!({"session": "1", "pattern": "never", "timeout_seconds": 6});
+    let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "watch_output", "arguments": arguments, "_meta": {"progressToken": "p"}}});
+    let (_server, api) = serve(&rig);
+    let token = format!("Authorization: Bearer {}", api["token"].as_str().unwrap());
+    let events = rig
+        .run(&[
+            "curl",
+            "-sS",
+            "-H",
+            &token,
+            "-H",
+            "Accept: text/event-stream",
+            "-d",
+            &call.to_string(),
+            api["mcpUrl"].as_str().unwrap(),
+        ])
+        .ok();
+    let events: Vec<Value> = events
+        .split("data: ")
+        .skip(1)
+        .map(|event| serde_json::from_str(event).unwrap_or_else(|_| panic!("{events}")))
+        .collect();
+    assert_eq!(events[0]["params"]["progressToken"], "p");
+    assert_eq!(events[1]["id"], 1);
+}

@@ -6,23 +6,12 @@ use std::time::Instant;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
+pub use crate::rig::scenes::{asking as bash, finishing as stop};
 use crate::rig::{Rig, Running, payload, start, until};
 
 pub fn decision(hook: Running) -> Value {
     serde_json::from_str::<Value>(&hook.finish().ok()).unwrap()["hookSpecificOutput"]["decision"]
         .take()
-}
-
-pub fn bash(command: &str) -> Value {
-    let mut request = payload("permission-request-bash-no-suggestions");
-    request["tool_input"]["command"] = command.into();
-    request
-}
-
-pub fn stop(message: &str) -> Value {
-    let mut event = payload("stop");
-    event["last_assistant_message"] = message.into();
-    event
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::Signal;
 
 use crate::cards::{bash, decision, stop};
-use crate::rig::{Fault, OWNER, Rig, STATE, TOKEN, payload, start, until, within};
+use crate::rig::{Fault, Network, OWNER, Rig, STATE, TOKEN, payload, start, until, within};
 
 const FAULTS: [Fault; 6] = [
     Fault::Hang(Duration::from_millis(200)),
@@ -23,11 +23,21 @@ fn size(variable: &str, short: usize) -> usize {
 /// `ac-poll` is killed at seeded instants while the Bot API misbehaves.
 #[test]
 fn nothing_is_lost_repeated_or_misdirected() {
+    campaign(Network::default(), 50);
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn nothing_is_lost_repeated_or_misdirected_on_a_real_network() {
+    campaign(Network::real(), 15);
+}
+
+fn campaign(network: Network, sessions: usize) {
     let (rig, mut random) = (Rig::new(), fastrand::Rng::with_seed(8));
-    let (panes, agents) = (
-        [(); 3].map(|()| rig.shell("bash")),
-        [(); 50].map(|()| rig.agent()),
-    );
+    let has_outages = network.has_limits;
+    rig.phone.world().network = network;
+    let panes = [(); 3].map(|()| rig.shell("bash"));
+    let agents: Vec<_> = (0..sessions).map(|_| rig.agent()).collect();
     let restart = || start(rig.command(&["ac-poll"]).env("AC_BOT_TOKEN", TOKEN), b"");
     let (mut poll, mut texts, mut kills) = (restart(), Vec::new(), 0);
     for round in 0..size("ROUNDS", 1) {
@@ -57,6 +67,11 @@ fn nothing_is_lost_repeated_or_misdirected() {
                 ));
                 texts.push(format!("{} {pane}", texts.len()));
             }
+            if has_outages && random.u8(..8) == 0 {
+                rig.phone.set_outage(true);
+                std::thread::sleep(Duration::from_secs(2));
+                rig.phone.set_outage(false);
+            }
             assert!(hook.is_running(), "{} was answered by nobody", name(index));
             within(120, &name(index), || {
                 // A tap that a crash swallowed is made again, as the owner would.
@@ -64,7 +79,7 @@ fn nothing_is_lost_repeated_or_misdirected() {
                     .phone
                     .with(&name(index))
                     .into_iter()
-                    .find(|card| !card.labels().is_empty())
+                    .rfind(|card| card.labels().contains(&label))
                     && tapped.is_none_or(|at| at.elapsed().as_secs() >= 1)
                 {
                     rig.phone.tap_as(OWNER, &card, label);
@@ -161,7 +176,7 @@ fn a_long_run_stays_flat() {
         if turn % 10 == 0 {
             agent = rig.agent();
         }
-        if turn % (turns / 5) == 0 {
+        if turn % (turns / 10) == 0 {
             let descriptors = std::fs::read_dir(format!("/proc/{}/fd", poll.pid()))
                 .unwrap()
                 .count() as u64;
@@ -182,7 +197,7 @@ fn a_long_run_stays_flat() {
         }
     }
     println!("KiB of memory, descriptors, threads, KiB of disk: {samples:?}");
-    let [[memory, descriptors, threads, _], last] = [samples[0], samples[4]];
+    let [[memory, descriptors, threads, _], last] = [samples[1], samples[9]];
     let bounds = [memory + 8192, descriptors + 10, threads + 6, 64 << 10];
     assert!(
         last.iter().zip(bounds).all(|(used, bound)| *used <= bound),
@@ -232,6 +247,12 @@ fn a_full_or_read_only_disk_costs_the_agent_nothing() {
     });
     is_refused("No space left");
     poll.signal(Signal::SIGCONT);
+    assert!(rig.phone.sees("cannot write to its disk").is_loud());
+    assert!(
+        rig.run(&["ac-ctl", "status"])
+            .ok()
+            .contains("nothing can be recorded")
+    );
     rig.phone.tap_as(OWNER, &card, "Allow");
     let polls = rig.phone.world().pollers;
     until("ac-poll to try again", || {

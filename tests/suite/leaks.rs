@@ -100,6 +100,23 @@ fn a_scripts_question_stays_masked_once_it_is_answered() {
 }
 
 #[test]
+fn an_option_is_masked_on_its_button_in_the_toast_and_in_the_outcome() {
+    let rig = Rig::new();
+    let _poll = rig.poll();
+    let option = format!("Use the staging database, whose key is nowadays just {PLAIN}");
+    let asking = start(
+        rig.command(&["ac-ask", "Which?", "--option", &option])
+            .env("ASK_TOKEN", PLAIN),
+        b"",
+    );
+    let card = rig.phone.card("A secret is hidden", "Reveal");
+    rig.phone.tap(&card, "Use the staging");
+    assert_eq!(asking.finish().ok(), option);
+    rig.phone.becomes(&card, "Answered");
+    assert!(!rig.sent().contains(&PLAIN[..5]));
+}
+
+#[test]
 fn overwriting_a_secret_file_shows_none_of_its_values() {
     let (rig, _poll) = with_secret_file();
     let write = json!({"file_path": rig.home.join("project/apps/web/.env"), "content": "PORT=1\n"});

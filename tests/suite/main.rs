@@ -15,6 +15,7 @@ mod faults;
 mod files;
 mod input;
 mod leaks;
+mod network;
 mod order;
 mod panes;
 mod proofs;

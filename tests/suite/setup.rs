@@ -60,6 +60,17 @@ fn with_no_keyring_setup_runs_once_from_memory() {
 }
 
 #[test]
+fn pairing_outlasts_a_failed_poll() {
+    let rig = Rig::new();
+    rig.phone
+        .world()
+        .faults
+        .push_back(("getUpdates", crate::rig::Fault::Garbage));
+    set_up(&rig);
+    rig.phone.sees("test card");
+}
+
+#[test]
 fn setup_asks_before_deleting_a_webhook_and_pairs_a_group() {
     let rig = Rig::new();
     rig.phone.world().has_webhook = true;

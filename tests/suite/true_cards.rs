@@ -51,6 +51,52 @@ fn a_new_file_is_headed_creates() {
 }
 
 #[test]
+fn a_write_that_changes_only_line_ends_shows_that() {
+    let rig = Rig::new();
+    rig.write("project/a.txt", "a\r\n");
+    let card = card_for(
+        &rig,
+        "Write",
+        json!({"file_path": rig.home.join("project/a.txt"), "content": "a\n"}),
+    );
+    assert!(card.contains("-a‹U+000D›\n+a"), "{card}");
+}
+
+#[test]
+fn opencodes_diff_gets_its_indentation_back() {
+    let rig = Rig::new();
+    rig.write("project/a.py", "    one()\n        two()\n");
+    let (_poll, path) = (rig.poll(), rig.home.join("project/a.py"));
+    let mut event = payload_of("opencode", "permission-asked-edit");
+    event["properties"]["metadata"]["diff"] = format!(
+        "Index: {}\n===\n@@ -1,2 +1,2 @@\n one()\n-    two()\n+two()\n",
+        path.display()
+    )
+    .into();
+    let _hook = start(
+        &mut rig.command(&["ac-hook", "opencode"]),
+        event.to_string().as_bytes(),
+    );
+    rig.phone
+        .card("     one()\n-        two()\n+    two()", "Allow");
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn a_codex_command_elsewhere_has_that_directory_and_is_proved() {
+    let rig = Rig::new();
+    rig.write("project/sub/.keep", "");
+    let (_model, _poll) = (rig.model("codex"), rig.poll());
+    let (_, number) = crate::agents::codex(&rig, "codex --no-daemon");
+    let call = json!({"cmd": "touch x", "workdir": "sub", "sandbox_permissions": "require_escalated", "justification": "j"});
+    rig.run(&["ac-send", &number, &format!("TOOL: exec_command {call}")])
+        .ok();
+    let card = rig.phone.card("\n~/project/sub\n", "Allow");
+    rig.phone.tap(&card, "Allow");
+    rig.phone.becomes(&card, "Allowed");
+}
+
+#[test]
 fn an_edit_shows_every_line_that_it_changes() {
     let rig = Rig::new();
     rig.write("project/a.txt", "a cat\r\nsame\r\nthe cat\r\n");
@@ -185,7 +231,12 @@ fn a_card_whose_file_is_refused_cannot_allow() {
         Fault::Refuse("Bad Request: file is too big"),
     ));
     let _hook = rig.hook(&agent, &bash(&"echo long; ".repeat(1000)));
-    assert_eq!(rig.phone.sees("file is too big").labels(), ["Deny"]);
+    assert_eq!(
+        rig.phone
+            .sees("(Bad Request: file is too big), so it cannot be allowed")
+            .labels(),
+        ["Deny"]
+    );
 }
 
 #[test]

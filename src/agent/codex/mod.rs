@@ -55,7 +55,13 @@ impl Agent for Codex {
 
     fn understand(&self, payload: &Value) -> Result<Report> {
         let input = &payload["tool_input"];
-        let call = || payload::call(&[field(payload, "tool_name"), field(input, "command")]);
+        // The same command can be asked about for two directories at once.
+        let place = if payload["tool_name"] == "Bash" {
+            field(payload, "cwd")
+        } else {
+            ""
+        };
+        let call = || payload::call(&[field(payload, "tool_name"), field(input, "command"), place]);
         let is_patch = payload["tool_name"] == "apply_patch";
         let patch_call = || Digest::of(&[field(input, "command")]);
         let event = match field(payload, "hook_event_name") {

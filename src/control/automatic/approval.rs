@@ -57,6 +57,7 @@ impl Scope<'_> {
                     verdict
                         .paths
                         .into_iter()
+                        .flat_map(matched)
                         .chain(quoted.map(PathBuf::from))
                         .chain([self.cwd.into()])
                         .collect(),
@@ -196,4 +197,29 @@ impl Scope<'_> {
 fn has_part(path: &Path, name: &str) -> bool {
     path.components()
         .any(|part| part.as_os_str().eq_ignore_ascii_case(name))
+}
+
+/// The files that a pattern in a path's last part stands for. One that aims at a secret stays as it is.
+fn matched(path: PathBuf) -> Vec<PathBuf> {
+    let pattern = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_plain = pattern.contains(['*', '?'])
+        && !pattern.contains("**")
+        && !pattern.contains(['\u{fffd}', '(']);
+    let folder = path
+        .parent()
+        .filter(|_| is_plain && !guard::is_secret(&path));
+    let Some((folder, entries)) = folder.and_then(|folder| Some((folder, folder.read_dir().ok()?)))
+    else {
+        return vec![path];
+    };
+    let names = entries.flatten().filter(|entry| {
+        guard::glob_matches(
+            &pattern.to_lowercase(),
+            &entry.file_name().to_string_lossy().to_lowercase(),
+        )
+    });
+    names
+        .map(|entry| entry.path())
+        .chain([folder.to_owned()])
+        .collect()
 }

@@ -42,7 +42,18 @@ pub fn show(prompt: &mut Prompt, edits: &[Edit], cwd: Option<&Path>) {
             .clone()
             .filter(|target| target.is_absolute() && target.exists());
         compared.push(change);
-        compared.extend(overwritten.map(|target| compare(&target, &Rewrite::Delete)));
+        if let Some(target) = overwritten {
+            let (change, diff) = compare(&target, &Rewrite::Delete);
+            compared.push((
+                FileChange {
+                    kind: ChangeKind::Replaces {
+                        lines: change.removed,
+                    },
+                    ..change
+                },
+                diff,
+            ));
+        }
     }
     let paths = compared
         .iter()
@@ -59,31 +70,52 @@ pub fn show(prompt: &mut Prompt, edits: &[Edit], cwd: Option<&Path>) {
 }
 
 fn compare(path: &Path, rewrite: &Rewrite) -> (FileChange, String) {
-    let on_disk = read(path);
+    let link = fs::read_link(path)
+        .ok()
+        .map(|target| path.parent().unwrap_or(path).join(target));
+    // Deleting a link leaves what it leads to.
+    let on_disk = if link.is_some() && *rewrite == Rewrite::Delete {
+        OnDisk::Absent
+    } else {
+        read(path)
+    };
     let before = match &on_disk {
         OnDisk::Absent => Some(""),
         OnDisk::Text(text) => Some(text.as_str()),
         OnDisk::Unread { .. } | OnDisk::Unknown(_) => None,
     };
-    // Agents keep a file's line ends, whatever theirs are.
-    let plain = before.map(|text| text.replace("\r\n", "\n"));
-    let after = plain.as_deref().and_then(|plain| rewrite.apply(plain));
-    let real = real_path(path).filter(|real| path.is_absolute() && real != path);
-    let is_secret = guard::is_secret(real.as_deref().unwrap_or(path)) || guard::is_secret(path);
-    let mut diff = match plain.as_deref().zip(after.as_deref()) {
-        Some((before, after)) => unified(
-            before,
-            &after.replace("\r\n", "\n"),
-            if is_secret { 0 } else { CONTEXT_LINES },
-        ),
-        None => rewrite.as_asked(),
+    // An edit keeps a file's line ends, whatever its own are. A whole write does not.
+    let keeps_ends = !matches!(rewrite, Rewrite::Whole(_));
+    let plain = |text: &str| {
+        if keeps_ends {
+            text.replace("\r\n", "\n")
+        } else {
+            text.to_owned()
+        }
     };
-    if is_secret {
-        // The request is stored, and what the file holds now must not be.
-        let mut known = Known::default();
-        known.add_file(before.unwrap_or_default());
-        diff = mask_with(&diff, Masking::Known, &known);
-    }
+    let old = before.map(plain);
+    let after = old
+        .as_deref()
+        .and_then(|old| rewrite.apply(old))
+        .map(|after| plain(&after));
+    let real = real_path(path)
+        .or_else(|| real_path(&link?))
+        .filter(|real| path.is_absolute() && real != path);
+    let is_secret = guard::is_secret(real.as_deref().unwrap_or(path)) || guard::is_secret(path);
+    let asked = match (old.as_deref(), after.as_deref()) {
+        (Some(old), Some(after)) => unified(old, after, if is_secret { 0 } else { CONTEXT_LINES }),
+        (Some(old), None) => indented_as(old, rewrite.as_asked()),
+        (None, _) if matches!(on_disk, OnDisk::Unread { .. }) => rewrite
+            .as_asked()
+            .split_inclusive('\n')
+            .filter(|line| !line.contains('\0'))
+            .collect(),
+        (None, _) => rewrite.as_asked(),
+    };
+    // The request is stored, and what a secret file holds now must not be.
+    let mut known = Known::default();
+    known.add_file(before.filter(|_| is_secret).unwrap_or_default());
+    let diff = mask_with(&asked, Masking::Known, &known);
     let count = |sign: char| diff.lines().filter(|line| line.starts_with(sign)).count();
     let (added, removed) = (count('+'), count('-'));
     let stamp = |text: &str| Digest::of(&[&path.to_string_lossy(), text]);
@@ -94,6 +126,7 @@ fn compare(path: &Path, rewrite: &Rewrite) -> (FileChange, String) {
         moved_to: None,
         added,
         removed,
+        hides_values: diff != asked,
         before: before.map(stamp),
         after: after.as_deref().map(stamp),
     };
@@ -145,8 +178,38 @@ fn unified(before: &str, after: &str, context: usize) -> String {
     let diff = TextDiff::configure()
         .timeout(TO_COMPARE)
         .diff_lines(before, after);
+    let ends_differently =
+        !before.is_empty() && !after.is_empty() && before.ends_with('\n') != after.ends_with('\n');
     diff.unified_diff()
         .context_radius(context)
-        .missing_newline_hint(false)
+        .missing_newline_hint(ends_differently)
         .to_string()
+}
+
+/// An agent's own diff can lack the indentation that all its lines share. The file still has it.
+fn indented_as(file: &str, diff: String) -> String {
+    let missing = || {
+        let mut lines = diff.lines();
+        let first: usize = lines
+            .next()?
+            .strip_prefix("@@ -")?
+            .split([',', ' '])
+            .next()?
+            .parse()
+            .ok()?;
+        let old = lines.filter_map(|line| line.strip_prefix([' ', '-']));
+        let (shown, real) = old
+            .zip(file.lines().skip(first.checked_sub(1)?))
+            .find(|(shown, _)| !shown.trim().is_empty())?;
+        real.strip_suffix(shown.trim_end_matches('\r'))
+            .filter(|indent| !indent.is_empty() && indent.trim().is_empty())
+    };
+    let Some(indent) = missing() else { return diff };
+    let restore = |line: &str| match line.split_at_checked(1) {
+        Some((sign @ (" " | "-" | "+"), rest)) if !rest.trim().is_empty() => {
+            [sign, indent, rest].concat()
+        }
+        _ => line.to_owned(),
+    };
+    diff.split_inclusive('\n').map(restore).collect()
 }

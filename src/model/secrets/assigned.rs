@@ -105,6 +105,10 @@ impl Mention<'_> {
             Some(';') => &[';'],
             Some('<') => &['<'],
             Some('{') => &['}'],
+            // The replacement in a script for sed.
+            Some('/') if looks::start_of_line(self.text, at).contains("s/") => &['/'],
+            Some('|') => &['|'],
+            Some('#') if looks::start_of_line(self.text, at).contains("s#") => &['#'],
             _ => &[],
         };
         let value = values::read(self.text, at, stops, self.masking);
@@ -292,7 +296,13 @@ impl Mention<'_> {
             let is_setting =
                 value.text.trim_end_matches('=').contains('=') || value.text.ends_with([':', '$']);
             let may_be_command = self.masking == Masking::Approval && !is_generated(value.text);
-            if !is_alone || is_setting || may_be_command || !is_evident(value.text, self.kind) {
+            // What `echo $TOKEN` prints is that token, however it looks.
+            let kind = if self.is_constant() && self.kind == Kind::Token {
+                Kind::Password
+            } else {
+                self.kind
+            };
+            if !is_alone || is_setting || may_be_command || !is_evident(value.text, kind) {
                 break;
             }
             found.push(value.range);

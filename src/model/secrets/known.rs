@@ -42,7 +42,7 @@ impl Known {
         if !text.trim().contains([' ', '\n', '=']) {
             self.add(text.trim());
         }
-        for (name, value) in text.lines().filter_map(setting) {
+        for (name, value) in settings(text) {
             let is_plain = names::is_public(name) || is_listed(SETTINGS, &names::last_word(name));
             let is_named = names::kind_of(name).is_some();
             if !stands_in(value)
@@ -51,6 +51,10 @@ impl Known {
                 self.add(value);
             }
         }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn add_all(&mut self, other: &Self) {
@@ -69,11 +73,27 @@ impl Known {
         }
     }
 
+    /// Each of its lines counts, and a screen that wraps it at a space drops that space.
     fn add(&mut self, value: &str) {
-        let is_distinct =
-            value.len() >= 8 || (value.len() >= 6 && has_digit(value) && has_letter(value));
-        if is_distinct && !is_listed(WORDS, value) && self.0.len() < MOST {
-            self.0.insert(value.to_owned());
+        for line in value
+            .split('\n')
+            .flat_map(|line| line.split("\\n"))
+            .map(str::trim)
+        {
+            let is_distinct =
+                line.len() >= 8 || (line.len() >= 6 && has_digit(line) && has_letter(line));
+            if !is_distinct
+                || line.starts_with("-----")
+                || is_listed(WORDS, line)
+                || self.0.len() >= MOST
+            {
+                continue;
+            }
+            let wrapped = line
+                .match_indices(' ')
+                .take(24)
+                .map(|(at, _)| [&line[..at], &line[at + 1..]].concat());
+            self.0.extend(wrapped.chain([line.to_owned()]));
         }
     }
 
@@ -104,22 +124,39 @@ pub fn places<'a>(text: &'a str, value: &'a str) -> impl Iterator<Item = Range<u
             .take_while(|(shown, real)| shown == real);
         let end = at + same.map(|(c, _)| c.len_utf8()).sum::<usize>();
         let is_whole = end - at == value.len();
-        let is_cut =
-            !text[end..].starts_with(|c: char| c.is_alphanumeric()) && is_generated(&text[at..end]);
+        let is_cut = !text[end..].starts_with(|c: char| c.is_alphanumeric())
+            && (text[end..].starts_with('…') || is_generated(&text[at..end]));
         let is_inside_word = text[..at].ends_with(char::is_alphanumeric)
             && text[end..].starts_with(char::is_alphanumeric);
         ((is_whole && !(is_word && is_inside_word)) || (!is_whole && is_cut)).then_some(at..end)
     })
 }
 
-/// The name and the value on a line of dotenv, YAML, TOML or JSON.
-fn setting(line: &str) -> Option<(&str, &str)> {
-    let (name, value) = line.split_once(['=', ':'])?;
-    let name = name.trim().trim_start_matches("export ").trim_matches('"');
-    let value = value.trim();
-    let value = match value.strip_prefix(['"', '\'']) {
-        Some(inside) => inside.split(&value[..1]).next()?,
-        None => value.split(" #").next()?.trim_end(),
-    };
-    (!name.starts_with('#')).then_some((name, value))
+/// The names and the values in dotenv, YAML, TOML or JSON. A value in quotes can take several lines.
+fn settings(text: &str) -> Vec<(&str, &str)> {
+    let mut settings = Vec::new();
+    let mut rest = text;
+    while !rest.is_empty() {
+        let (line, mut next) = rest.split_once('\n').unwrap_or((rest, ""));
+        if let Some(at) = line
+            .find(['=', ':'])
+            .filter(|_| !line.trim_start().starts_with('#'))
+        {
+            let name = line[..at]
+                .trim()
+                .trim_start_matches("export ")
+                .trim_matches('"');
+            let value = rest[at + 1..].trim_start_matches([' ', '\t']);
+            let quoted = value
+                .strip_prefix(['"', '\''])
+                .and_then(|inside| inside.split_once(&value[..1]));
+            if let Some((_, after)) = quoted {
+                next = after.split_once('\n').map_or("", |(_, next)| next);
+            }
+            let bare = || line[at + 1..].split(" #").next().unwrap_or_default().trim();
+            settings.push((name, quoted.map_or_else(bare, |(value, _)| value)));
+        }
+        rest = next;
+    }
+    settings
 }

@@ -4,6 +4,7 @@
 mod assigned;
 mod commands;
 mod known;
+mod logins;
 mod looks;
 mod masking;
 mod names;
@@ -37,7 +38,7 @@ pub fn mask_also(secret: &str) {
 pub fn holds_own_secret(bytes: &[u8]) -> bool {
     OWN_SECRET
         .get()
-        .is_some_and(|own| String::from_utf8_lossy(bytes).contains(own))
+        .is_some_and(|own| bytes.utf8_chunks().any(|chunk| chunk.valid().contains(own)))
 }
 
 /// For text that belongs to no session.
@@ -62,6 +63,10 @@ pub fn mask_with(text: &str, masking: Masking, known: &Known) -> String {
     masked + &text[done..]
 }
 
+pub fn holds_secret(text: &str, known: &Known) -> bool {
+    !find(text, Masking::Text, known).is_empty()
+}
+
 fn hidden(c: char) -> char {
     if c.is_whitespace() || c.len_utf16() > 1 {
         c
@@ -79,7 +84,8 @@ fn find(text: &str, masking: Masking, known: &Known) -> Vec<Range<usize>> {
         own.chain(known.places(text, masking)).collect::<Vec<_>>()
     };
     let mut found = exact(text);
-    if let Some(joined) = Joined::new(text, Breaks::All) {
+    let has_values = OWN_SECRET.get().is_some() || !known.is_empty();
+    if has_values && let Some(joined) = Joined::new(text, Breaks::All) {
         found.extend(joined.originals(exact(&joined.text)));
     }
     if matches!(masking, Masking::Known | Masking::Revealed) {

@@ -42,7 +42,7 @@ const QUALIFIERS: &str = "base data string value prod production dev test stagin
 const BEFORE_SECRET_KEY: &str = "api access private secret master license encryption signing account auth app \
     application client subscription service admin shared preshared write deploy unseal recovery";
 const BEFORE_PUBLIC: &str = "public pub publishable idempotency cache sort partition primary foreign site host page \
-    next continuation pagination object row";
+    rsa dsa eddsa ecdsa gpg pgp next continuation pagination object row";
 /// Their values are random, and no secret.
 const PUBLIC: &str = "id ids uid uuid guid hash checksum sum digest etag nonce fingerprint commit sha revision rev \
     version cursor integrity trace public pubkey address name filename file path dir tag slug ref branch image \

@@ -59,8 +59,15 @@ pub fn find(text: &str, masking: Masking) -> Vec<Range<usize>> {
         {
             run.start += 1;
         }
-        let word = &text[run.clone()];
         let after = looks::rest_of_line(text, run.end);
+        // Nor is the end of a script for sed.
+        if before.contains("s/") && after.starts_with(['\'', '"']) {
+            run.end -= ["/g", "/"]
+                .iter()
+                .find(|end| text[..run.end].ends_with(**end))
+                .map_or(0, |end| end.len());
+        }
+        let word = &text[run.clone()];
         let is_operand = masking == Masking::Approval && may_be_operand(before, after);
         if is_random(word, before) && !is_public(word) && !is_placed(before, after) && !is_operand {
             found.push(run);

@@ -41,7 +41,12 @@ impl Joined {
             let end = row_start + row.len();
             row_start = at + 1;
             let is_full = || row.chars().count() >= widest.saturating_sub(MARGIN).max(NARROWEST);
-            if end <= copied || (breaks == Breaks::Wrapped && !(is_full() && continues(next))) {
+            let is_diff = original[at + 1..].starts_with(['+', '-'])
+                && (row.starts_with(['+', '-', ' ']) || next.starts_with("- "));
+            if end <= copied
+                || is_diff
+                || (breaks == Breaks::Wrapped && !(is_full() && continues(next)))
+            {
                 continue;
             }
             joined.text.push_str(&original[copied..end]);

@@ -10,7 +10,7 @@ const PREFIXES: &str = "sk- sk_ rk_live_ rk_test_ whsec_ ghp_ gho_ ghu_ ghs_ ghr
     dop_v1_ doo_v1_ dor_v1_ shpat_ shpss_ shpca_ shppa_ SG. key- AGE-SECRET-KEY-1 eyJ lin_api_ ntn_ secret_ sq0atp- \
     sq0csp- PMAK- pul- hvs. hvb. dapi tskey- nfp_ sbp_ sb_secret_ gsk_ xai- r8_ pplx- re_ fo1_ fm2_ dp.st. dp.pt. \
     sntrys_ sntryu_ ATATT ATBB dckr_pat_ NRAK- xkeysib- pscale_ lsv2_ tvly- nvapi- figd_ bkua_ CFPAT- pat- pcsk_ \
-    phx_ sl. EAA ops_ SK";
+    phx_ md5 sl. EAA ops_ SK";
 /// These also begin ordinary names.
 const WORDLIKE: &str = "secret_ key- re_ pat- ops_ sl. SK EAA dapi npm_ SG.";
 const PASSWORD_HASHES: [&str; 9] = [

@@ -142,7 +142,7 @@ fn a_key_is_hidden_wherever_a_screen_wraps_it() {
 
 fn known() -> Known {
     let mut known = Known::default();
-    known.add_file("\u{feff}# Staging\r\nexport WIDGET='blue otter lamp'\r\nDB_NAME=billing_dev\r\nDB_PASSWORD=shop_orders\r\n");
+    known.add_file("\u{feff}# Staging\r\nexport WIDGET='blue otter lamp'\r\nDB_NAME=billing_dev\r\nDB_PASSWORD=shop_orders\r\nPEM=\"first-line\nsecond-line\"\n");
     known.add_variable("DEPLOY_TOKEN", "5f2b9c0d41e87a36b0c9d8e7f6a5b4c3");
     known.add_variable("EDITOR", "emacsclient");
     known
@@ -157,6 +157,10 @@ fn a_known_value_is_hidden_with_no_name_even_if_it_is_wrapped_or_cut() {
             "│ •••••• │\n│ •••••••••••••••••••••••••• │",
         ),
         ("got 5f2b9c0d41e87a36b0…", "got ••••••••••••••••••…"),
+        (
+            "blue otter\n lamp second-line",
+            "•••• •••••\n •••• •••••••••••",
+        ),
         ("emacsclient billing_dev", "emacsclient billing_dev"),
     ] {
         assert_eq!(mask_with(text, Masking::Text, &known()), masked);

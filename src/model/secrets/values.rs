@@ -119,6 +119,13 @@ pub fn stands_in(value: &str) -> bool {
             });
     let lower = value.to_lowercase();
     let is_described = STAND_INS.iter().any(|word| lower.contains(word)) && !is_generated(value);
+    let is_pattern = [".*", ".+", "[^", "\\("]
+        .iter()
+        .any(|start| value.starts_with(start));
+    // As in `--secret id=npmrc` and `DB_PASSWORD=db-password:latest`, which name a secret.
+    let is_reference = value.split_once(['=', ':']).is_some_and(|(name, rest)| {
+        !rest.is_empty() && !has_digit(value) && is_wordy(name) && is_wordy(rest) && name.len() > 1
+    });
     let is_flag = value.starts_with('-') && is_lowercase_word(&value.replace('-', ""));
     let is_elsewhere = value.contains("://")
         || ["arn:", "sha256:"]
@@ -130,6 +137,8 @@ pub fn stands_in(value: &str) -> bool {
         || is_template
         || is_described
         || is_flag
+        || is_pattern
+        || is_reference
         || is_elsewhere
         || is_listed(NOTHING, value)
 }
@@ -165,6 +174,7 @@ pub fn is_evident(value: &str, kind: Kind) -> bool {
 /// Such as `hunter2` or `Summer!24`, and not `sha256`, `30days`, `user_id2` or an address.
 fn is_chosen_password(value: &str) -> bool {
     let has_symbol = value
+        .trim_start_matches(['&', '*'])
         .trim_end_matches(['!', '?'])
         .contains(['!', '@', '#', '$', '%', '^', '&', '*']);
     let stem = value

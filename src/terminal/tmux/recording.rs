@@ -31,7 +31,7 @@ impl Pipe {
         let (id, name) = (&pane.id, random_hex(6).ok()?);
         let path = scratch.join(&name);
         nix::unistd::mkfifo(&path, Mode::S_IRUSR | Mode::S_IWUSR).ok()?;
-        // Opened for writing too, so that it does not read as ended before `cat` arrives.
+        // Opened for writing too, so that it does not read as ended before the relay arrives.
         let fifo = OpenOptions::new()
             .read(true)
             .write(true)
@@ -47,10 +47,10 @@ impl Pipe {
         };
 
         // The shell line goes through an option, where tmux expands neither `#` nor `%`.
-        let copy = format!(
-            "exec cat >{} ",
-            text::quoted(&recording.path.to_string_lossy())
-        );
+        let relay = std::env::current_exe().ok()?.with_file_name("ac-screen");
+        let [relay, fifo] =
+            [&relay, &recording.path].map(|path| text::quoted(&path.to_string_lossy()));
+        let copy = format!("exec {relay} --relay {fifo} ");
         let before = ["set-option", "-p", "-t", id, "@ac-copy", &copy, ";"];
         let pipe = format!(
             "pipe-pane -t {id} '#{{@ac-copy}}' ; set-option -p -t {id} {OWNER} {name} ; display-message -p on"

@@ -28,7 +28,16 @@ impl Phone {
         };
         let mut body =
             vec![0; header("content-length:").map_or(0, |length| length.parse().unwrap())];
-        reader.read_exact(&mut body).ok()?;
+        for piece in body.chunks_mut(8 << 10) {
+            reader.read_exact(piece).ok()?;
+            let carried = self.world().network.carry(piece.len());
+            std::thread::sleep(carried);
+        }
+        let one_way = self.world().network.round_trip / 2;
+        std::thread::sleep(one_way);
+        if self.world().network.is_down {
+            return None;
+        }
         let path = head.first()?.split(' ').nth(1)?;
         let method = path.rsplit('/').next()?;
         let fields = match header("content-type:").and_then(|kind| kind.split_once("boundary=")) {
@@ -46,6 +55,13 @@ impl Phone {
             at.and_then(|at| world.faults.remove(at))
                 .map(|(_, fault)| fault)
         };
+        let flooded = || {
+            self.world()
+                .network
+                .flood_wait(method, fields["chat_id"].as_i64()?)
+                .map(Fault::TooMany)
+        };
+        let fault = fault.or_else(flooded);
         let refusal = |code: u16, why: &str, parameters: Value| {
             (
                 code,
@@ -89,6 +105,14 @@ impl Phone {
                 Err((code, why)) => refusal(code, why, json!({})),
             },
         };
+        if method == "getUpdates" {
+            let network = &mut self.world().network;
+            if network.is_down {
+                return None;
+            }
+            network.back_at.get_or_insert_with(Instant::now);
+        }
+        std::thread::sleep(one_way);
         stream
             .write_all(
                 &[
@@ -125,7 +149,7 @@ impl Phone {
             .world
             .1
             .wait_timeout_while(world, wait, |world| {
-                world.queue.is_empty() && world.pollers == turn
+                world.queue.is_empty() && world.pollers == turn && !world.network.is_down
             })
             .unwrap()
             .0;
