@@ -23,6 +23,10 @@ while read name; do
     [[ $name = work* ]] && while ! read -t 0.1; do printf '\e7\e[H%s\e8' $RANDOM; done && show idle--fresh-w80
 done"#;
 
+/// It shows what is typed in an input box, and takes it at Enter.
+const LISTENER: &str = r#"stty -icanon -echo; box() { printf '\e[H\e[2J────\n❯ %s\n────\n' "$line"; }; box
+while IFS= read -rn1 c; do [ "$c" ] && line+=$c || { touch ~/entered/$line; line=; }; box; done"#;
+
 /// The share of a core that processes and the children that they have waited for use, in percent.
 fn load(pids: &[u32], seconds: u64) -> f64 {
     let ticks = |pid: &u32| -> u64 {
@@ -41,10 +45,10 @@ fn load(pids: &[u32], seconds: u64) -> f64 {
     (pids.iter().map(ticks).sum::<u64>() - before) as f64 / seconds as f64
 }
 
-fn with_agents(count: usize) -> Rig {
+fn with_agents(count: usize, script: &str) -> Rig {
     let rig = Rig::new();
     rig.write("entered/.keep", "");
-    rig.script("agent", AGENT);
+    rig.script("agent", script);
     rig.set("SCREENS", fixture("claude/screens").display());
     let agent = "exec bash -c 'exec -a claude bash ~/bin/agent'";
     rig.tmux(&[
@@ -63,7 +67,7 @@ fn with_agents(count: usize) -> Rig {
 }
 
 pub fn measure(table: &mut Table, count: usize, peers: &Path) {
-    let rig = with_agents(count);
+    let rig = with_agents(count, AGENT);
     let tmux: u32 = rig.tmux(&["display", "-p", "#{pid}"]).parse().unwrap();
     let show = |pane: usize, name: &str| {
         _ = rig.tmux(&["send-keys", "-t", &format!("%{pane}"), name, "Enter"])
@@ -126,7 +130,7 @@ fn to_ccgram(rig: &Rig, text: &str) -> i64 {
 
 /// What both programs can do, with one agent.
 pub fn on_real_network(table: &mut Table, peers: &Path) {
-    let rig = with_agents(1);
+    let rig = with_agents(1, LISTENER);
     let time = |table: &mut Table, name: &str, first: usize, say: fn(&Rig, &str) -> i64| {
         let times = (first..first + 5).map(|run| {
             std::thread::sleep(Duration::from_secs(3));
