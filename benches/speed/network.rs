@@ -35,6 +35,10 @@ pub fn measure(peers: &Path) {
         format!("{} MiB", scenes::peak_memory()),
     );
     table.put(
+        "`ac-poll` at its peak, with three files of 40 MB asked for at once",
+        format!("{} MiB", scenes::peak_with_files()),
+    );
+    table.put(
         "tmux's growth in 14 s of `/run yes` with the chat down",
         format!("{} MiB", scenes::growth_with_the_chat_down(14)),
     );

@@ -31,7 +31,11 @@ pub trait Agent: Sync {
 
     fn read(&self, screen: &Screen) -> Reading;
 
+    /// With its usual keys.
     fn typing(&self) -> Typing;
+
+    /// Puts the keys of the user's own keymap in their place.
+    fn rebind(&self, _typing: &mut Typing, _home: &Path, _project: &Path) {}
 
     fn understand(&self, _payload: &Value) -> Result<Report> {
         Failure::Usage.err(format!("{} has no hooks", self.name()))

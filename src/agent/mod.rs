@@ -5,6 +5,7 @@ mod codex;
 mod contract;
 mod declared;
 mod gemini;
+mod keymap;
 mod limit;
 mod menu;
 mod opencode;

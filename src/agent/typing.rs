@@ -2,23 +2,28 @@
 
 use std::time::Duration;
 
+use super::keymap::Stroke;
 use crate::model::{Key, Screen};
 
 #[derive(Debug, Clone)]
 pub struct Typing {
     /// The least time between a paste and Enter.
     pub submit_delay: Duration,
-    pub interrupt: Vec<Key>,
+    pub submit: Stroke,
+    /// The screen settles between its keys.
+    pub interrupt: Stroke,
     /// How the line starts that it leaves in the conversation when a turn is interrupted.
     pub interrupt_marks: &'static [&'static str],
     /// Other names of its commands that its list of completions does not show, each with the name there.
     pub aliases: &'static [(&'static str, &'static str)],
     /// Puts a draft aside until the next prompt has been sent.
-    pub stash: Option<Key>,
+    pub stash: Stroke,
     /// Empties the box while the agent is at rest.
-    pub clear: Option<Key>,
-    /// Moves it into a mode that approves by itself.
-    pub mode: Key,
+    pub clear: Stroke,
+    /// Each moves it into a mode that approves by itself.
+    pub mode: Vec<Key>,
+    /// Usual keys of its dialogs, and what the user has bound in their place.
+    pub in_dialogs: Vec<(Key, Stroke)>,
     /// What stands before a prompt in the conversation.
     pub prompt_mark: &'static str,
     /// False if a paste could answer a dialog that opens at that moment.
@@ -38,9 +43,11 @@ impl Default for Typing {
             interrupt: vec![Key::Escape],
             interrupt_marks: &[],
             aliases: &[],
-            stash: None,
-            clear: None,
-            mode: Key::ShiftTab,
+            submit: vec![Key::Enter],
+            stash: Vec::new(),
+            clear: Vec::new(),
+            mode: vec![Key::ShiftTab],
+            in_dialogs: Vec::new(),
             prompt_mark: ">",
             takes_text_while_working: true,
             runs_pasted_lines: true,
@@ -59,6 +66,12 @@ impl Typing {
                 .any(|mark| words.starts_with(mark))
         };
         screen.lines().iter().filter(is_mark).count()
+    }
+
+    /// What does the work of a dialog's usual key.
+    pub fn in_dialog(&self, usual: Key) -> Stroke {
+        let rebound = self.in_dialogs.iter().find(|(key, _)| *key == usual);
+        rebound.map_or(vec![usual], |(_, keys)| keys.clone())
     }
 
     /// The name under which a command is listed.

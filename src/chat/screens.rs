@@ -1,6 +1,7 @@
 //! A session's screen with its key pad, and its files.
 
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use super::action::Action;
@@ -145,6 +146,10 @@ Stopped::Interrupted { draft: Some(draft), .. } => post
     }
 
     pub(super) fn fetch(&self, id: &SessionId, path: &Path, consent: Consent) -> Result<()> {
+        // A file is in memory until it has gone, so they go one at a time.
+        static SENDING: Mutex<()> = Mutex::new(());
+        self.surface.take_turn(Lane::Free);
+        let _turn = SENDING.lock().unwrap_or_else(PoisonError::into_inner);
         let file = self.machine.fetch(id, path, &consent)?;
         self.say(Post {
             upload: Some(Upload::Document(file.into())),

@@ -49,7 +49,7 @@ pub fn fetch(local: &Local, id: &SessionId, path: &Path, consent: Consent) -> Re
         let holds = |bytes: &[u8]| {
             bytes
                 .utf8_chunks()
-                .any(|chunk| holds_secret(chunk.valid(), &known))
+                .any(|chunk| chunk.valid().len() >= 8 && holds_secret(chunk.valid(), &known))
         };
         // Without its zeros, ASCII in UTF-16 reads as ASCII.
         let without_zeros = |bytes: &[u8]| {

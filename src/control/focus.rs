@@ -29,8 +29,12 @@ pub enum Focus {
 impl Focus {
     /// From the foreground process and the terminal's modes.
     pub fn of(pane: &Pane, root: &Process, processes: &Processes) -> Self {
-        let tty = Tty(&pane.tty);
-        let (Some(front), Some(modes)) = (processes.in_front_of(root), tty.modes()) else {
+        let Some(front) = processes.in_front_of(root) else {
+            return Self::Unknown;
+        };
+        let path = front.tty_within(&pane.tty);
+        let tty = Tty(&path);
+        let Some(modes) = tty.modes() else {
             return Self::Unknown;
         };
         let program = front.program();
@@ -84,6 +88,16 @@ impl Focus {
         }
     }
 
+    pub fn has_editor(&self) -> bool {
+        matches!(
+            self,
+            Self::Prompt {
+                is_plain: false,
+                ..
+            } | Self::Tunnel(_)
+        )
+    }
+
     pub fn state(&self) -> State {
         match self {
             Self::Prompt { .. } => State::Prompt,
@@ -96,7 +110,11 @@ impl Focus {
 /// A history search runs inside the shell's own process group, so the tty still says "prompt".
 fn picker(session: &Session) -> Option<String> {
     let processes = Processes::default();
-    let members = processes.group(processes.find(&session.process)?.foreground);
+    let members = processes.group(
+        processes
+            .in_front_of(&processes.find(&session.process)?)?
+            .group,
+    );
     members
         .iter()
         .map(|member| member.program().name().to_owned())

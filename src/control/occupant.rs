@@ -21,6 +21,7 @@ pub struct Occupant<'a> {
     pub is_viewed: bool,
     /// False if the viewer shows something else, such as its list of jobs.
     pub is_shown: bool,
+    relayed_cwd: Option<PathBuf>,
 }
 
 /// `home_of` spares a read of the environment. `screen` is asked only of a viewer.
@@ -38,6 +39,9 @@ pub fn of<'a>(
         .map_or_else(|| processes.first_on(tty), |pid| processes.get(pid))?;
     let front = processes.in_front_of(&root).unwrap_or_else(|| root.clone());
     let program = front.program();
+    let tty = &front.tty_within(tty);
+    // The terminal reports the directory of the relay.
+    let relayed_cwd = (*tty != listed.pane.tty).then(|| front.cwd()).flatten();
     if listed.pane.server == Server::Iterm2 && program.name().starts_with("tmux") {
         return None;
     }
@@ -60,6 +64,7 @@ pub fn of<'a>(
             home: None,
             is_viewed: false,
             is_shown: true,
+            relayed_cwd,
         });
     };
 
@@ -76,6 +81,7 @@ pub fn of<'a>(
         home,
         is_viewed: false,
         is_shown: viewer.is_none(),
+        relayed_cwd,
     };
     let Some(viewer) = viewer else {
         return Some(own);
@@ -115,8 +121,9 @@ impl Occupant<'_> {
         session.pane = Some(listed.pane.clone());
         session.window.clone_from(&listed.window);
         // An agent's hooks know its directory better.
-        if !session.turn.has_hooks() && listed.cwd.is_absolute() {
-            session.cwd.clone_from(&listed.cwd);
+        let cwd = self.relayed_cwd.as_ref().unwrap_or(&listed.cwd);
+        if !session.turn.has_hooks() && cwd.is_absolute() {
+            session.cwd.clone_from(cwd);
         }
         if self.is_viewed {
             session.host = Host::Background;

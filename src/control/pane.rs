@@ -88,8 +88,17 @@ impl Seat for LockedPane<'_> {
     }
 
     fn look(&mut self) -> Result<Scene> {
-        let scene = look::scene(self.local, &self.session.id)?;
+        let mut scene = look::scene(self.local, &self.session.id)?;
         self.session.clone_from(&scene.session);
+        // Only here are keys pressed, so only here is the keymap read.
+        let Session { links, cwd, .. } = &self.session;
+        if let (Some(agent), Some(view), Some(home)) = (
+            self.local.agents.of(&self.session),
+            &mut scene.agent,
+            &links.home,
+        ) {
+            agent.rebind(&mut view.typing, home, cwd);
+        }
         Ok(scene)
     }
 

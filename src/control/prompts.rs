@@ -1,5 +1,7 @@
 //! What the last line of a plain terminal seems to be.
 
+use crate::guard;
+
 pub fn asks_for_password(line: &str) -> bool {
     let line = line.trim_end().to_lowercase();
     let secret = [
@@ -47,6 +49,28 @@ pub fn continues_command(line: &str) -> bool {
             .split_whitespace()
             .all(|word| contexts.split(' ').any(|known| known == word))
     })
+}
+
+/// Whether the last row continues a command whatever it looks like: it is no prompt, and the nearest
+/// prompt above it has an unfinished command.
+pub fn ends_inside_command(rows: &[&str], known_prompt: Option<&str>) -> bool {
+    let known = known_prompt.filter(|prompt| !prompt.is_empty());
+    let command_in = |row: &str| {
+        let after_sign = || {
+            let (_, command) = row.split_once(PROMPT_SIGNS)?;
+            has_prompt_sign(&format!("{row} ")).then_some(command)
+        };
+        known
+            .and_then(|prompt| row.strip_prefix(prompt))
+            .or_else(after_sign)
+            .map(str::to_owned)
+    };
+    let mut commands = rows.iter().rev().map(|row| command_in(row));
+    commands.next().is_some_and(|last| last.is_none())
+        && commands
+            .flatten()
+            .next()
+            .is_some_and(|command| guard::is_unfinished(&command))
 }
 
 /// A question of the shell's own, as `read -p` or zsh's `rm *` asks.

@@ -1,6 +1,7 @@
 //! Runs a command in a pane, unchanged, and returns its output when it ends.
 
 mod ending;
+mod preamble;
 mod source;
 
 use std::time::{Duration, Instant};
@@ -8,7 +9,7 @@ use std::time::{Duration, Instant};
 use ending::{A_WHILE, LONG, ending};
 use source::Source;
 
-use super::act::{self, Purpose, Submit};
+use super::act::{self, CommandLine, Purpose, Submit};
 use super::focus::Focus;
 use super::local::Local;
 use super::pane::{LockedPane, Priority, Watching};
@@ -16,6 +17,7 @@ use super::prompts::continues_command;
 use super::views::Run;
 use super::{ask, look, survey};
 use crate::clock::Deadline;
+use crate::guard;
 use crate::model::{
     Aim, Consent, Delivery, Ending, Expect, Failure, Grade, Host, Intent, LineId, Output, Ran,
     Refusal, Result, Right, Sent, Session, SessionId, Text, Why, text,
@@ -48,6 +50,8 @@ struct Followed {
     focus: Focus,
     open_line: String,
     is_full_screen: bool,
+    /// The shell asks for the rest of the command.
+    wants_rest: bool,
 }
 
 /// `run.text` has been cleaned, and its consent checked.
@@ -155,9 +159,14 @@ impl Runner<'_> {
             }
             Watching::Screen(before) => Source::Screens(before.clone(), before),
         };
-        let act::Submitted { mut sent, prompt } = submitted.unwrap_or_else(|miss| act::Submitted {
+        let act::Submitted {
+            mut sent,
+            prompt,
+            before,
+        } = submitted.unwrap_or_else(|miss| act::Submitted {
             sent: Sent::new(miss),
             prompt: None,
+            before: String::new(),
         });
         log_sent(self.local, &self.session, text, &sent);
         if sent.delivery != Delivery::Submitted {
@@ -165,12 +174,35 @@ impl Runner<'_> {
         }
         (self.reached)(Milestone::Submitted);
 
-        let followed = self.follow(&mut source, prompt.as_deref(), line);
+        let mut followed = self.follow(&mut source, prompt.as_deref(), line);
+        followed.wants_rest = matches!(followed.focus, Focus::Prompt { .. })
+            && guard::is_unfinished(&text.text)
+            && look::scene(self.local, id)
+                .is_ok_and(|scene| scene.command_line() == CommandLine::Unfinished);
+        if followed.wants_rest {
+            followed.ending = Ending::AwaitingInput;
+        }
         if followed.focus == Focus::Unknown {
             sent.note = Some("the shell has ended, so the command may have been cut short".into());
         }
-        let ended = self.note_end(&followed, line);
-        let output = self.output(source, &followed, &text.text, prompt.as_deref());
+        let mut ended = self.note_end(&followed, line);
+        let is_back = followed.ending == Ending::Finished && followed.focus != Focus::Unknown;
+        let (mut printed, dropped) = source.output(
+            &text.text,
+            is_back.then(|| (prompt.as_deref(), self.prompt_rows())),
+        );
+        drop(source);
+        if purpose == Purpose::Preamble {
+            // Whether it ends with a line end matters.
+            printed.push('\n');
+        } else if purpose == Purpose::Command
+            && is_back
+            && self.may_have_preamble(&followed.focus, &printed, &before)
+        {
+            let own = self.preamble(&mut ended);
+            printed = preamble::cut(&printed, &own).to_owned();
+        }
+        let output = self.output(printed, dropped, &followed);
         Ok((
             Ran {
                 sent,
@@ -226,6 +258,7 @@ impl Runner<'_> {
                     focus,
                     open_line: progress.open_line,
                     is_full_screen: progress.full_screen,
+                    wants_rest: false,
                 };
             }
             if is_long && !has_outlasted && !self.has_agent_in_front() {
@@ -263,6 +296,7 @@ impl Runner<'_> {
     /// The line is over for whoever expects it, unless another has been typed meanwhile.
     fn note_end(&self, followed: &Followed, line: LineId) -> LineId {
         let is_asking = followed.ending == Ending::AwaitingInput
+            && !followed.wants_rest
             && matches!(followed.focus, Focus::Prompt { .. });
         let question = Some(followed.open_line.trim())
             .filter(|line| is_asking && !line.is_empty() && !continues_command(line));
@@ -280,17 +314,52 @@ impl Runner<'_> {
         noted.map_or(line, |(_, ended)| ended)
     }
 
-    fn output(
-        &self,
-        source: Source,
-        followed: &Followed,
-        command: &str,
-        prompt: Option<&str>,
-    ) -> Output {
-        let is_back = followed.ending == Ending::Finished && followed.focus != Focus::Unknown;
-        let (printed, dropped) =
-            source.output(command, is_back.then(|| (prompt, self.prompt_rows())));
-        drop(source);
+    fn may_have_preamble(&self, focus: &Focus, printed: &str, before: &str) -> bool {
+        let is_bash = matches!(focus, Focus::Prompt { shell, .. } if shell == "bash");
+        let known = self
+            .local
+            .store
+            .session(&self.session.id)
+            .and_then(|session| session.shell.has_preamble);
+        is_bash
+            && !printed.is_empty()
+            && known.unwrap_or_else(|| preamble::may_end(printed, before))
+    }
+
+    /// What the shell prints for a line with no command, which changes nothing in it.
+    fn preamble(&self, after: &mut LineId) -> String {
+        let Ok((
+            Ran {
+                output: Some(output),
+                ..
+            },
+            ended,
+        )) = self.ask(*after, " ", Purpose::Preamble)
+        else {
+            return String::new();
+        };
+        *after = ended;
+        let _ = self
+            .local
+            .store
+            .update_session(&self.session.id, |session| {
+                session.shell.has_preamble = Some(!output.text.is_empty());
+            });
+        output.text
+    }
+
+    fn ask(&self, after: LineId, query: &str, purpose: Purpose) -> Result<(Ran, LineId)> {
+        // A prompt can print lines of its own after the answer.
+        let asker = Runner {
+            session: self.session.clone(),
+            deadline: self.local.deadline(LONG * 4),
+            keep: 8,
+            ..*self
+        };
+        asker.line(&Expect::Line(after), &Text::prose(query), purpose)
+    }
+
+    fn output(&self, printed: String, dropped: usize, followed: &Followed) -> Output {
         let waits = followed.ending == Ending::AwaitingInput;
         let scene = (waits || followed.is_full_screen)
             .then(|| look::scene(self.local, &self.session.id).ok());
@@ -415,16 +484,7 @@ impl Runner<'_> {
             }
             _ => " echo $?",
         };
-        // A prompt can print lines of its own after the answer.
-        let asker = Runner {
-            session: self.session.clone(),
-            deadline: self.local.deadline(LONG * 4),
-            keep: 8,
-            ..*self
-        };
-        let (ran, _) = asker
-            .line(&Expect::Line(after), &Text::prose(query), Purpose::Status)
-            .ok()?;
+        let (ran, _) = self.ask(after, query, Purpose::Status).ok()?;
         ran.output?
             .text
             .lines()

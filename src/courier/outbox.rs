@@ -182,12 +182,20 @@ impl Outbox {
             request: None,
             ..part.about.clone()
         };
-        let line = Post {
-            about,
-            ..Post::new(format!("⚠️ {what} could not be sent: {failed}"))
-        };
-        let line = only_part(&*self.base.machine(), &line);
-        let _ = self.persist(|| self.send(&mut address, &line, Priority::Error));
+        // The words that name it may be what was refused.
+        for what in [&what, "A message"] {
+            let line = Post {
+                about: about.clone(),
+                ..Post::new(format!("⚠️ {what} could not be sent: {failed}"))
+            };
+            let line = only_part(&*self.base.machine(), &line);
+            if self
+                .persist(|| self.send(&mut address, &line, Priority::Error))
+                .is_ok()
+            {
+                return;
+            }
+        }
     }
 
     pub fn persist<T>(&self, mut attempt: impl FnMut() -> Result<T, Failed>) -> Result<T, Failed> {
@@ -338,7 +346,7 @@ impl Outbox {
             .map_err(Failed::Later)?;
         let started = Instant::now();
         match call() {
-            Err(error) if error.is_passing() => {
+            Err(error) if error.is_passing() || self.is_shut_out(chat, &error) => {
                 self.base.pulse.complain(&error);
                 self.scheduler.failed(chat, priority, error.retry_after);
                 Err(Failed::Later(Duration::from_millis(50)))
@@ -350,14 +358,19 @@ impl Outbox {
         }
     }
 
-    /// The words matter more than their looks.
+    /// What the only chat cannot be sent has reached nobody, so it waits until that chat is back.
+    fn is_shut_out(&self, chat: ChatId, error: &ApiError) -> bool {
+        error.kind == Trouble::Blocked && self.base.settings().telegram.allowed_chat_ids == [chat]
+    }
+
     fn call_with_text(&self, method: Method, mut fields: Value) -> telegram::Result<Value> {
-        match self.bot.call(method, fields.clone()) {
-            Err(error) if error.kind == Trouble::Formatting => {
-                fields["entities"].take();
-                self.bot.call(method, fields)
+        loop {
+            match self.bot.call(method, fields.clone()) {
+                Err(error)
+                    if error.kind == Trouble::Formatting
+                        && telegram::simplify(&mut fields, &error) => {}
+                sent => return sent,
             }
-            sent => sent,
         }
     }
 

@@ -15,6 +15,8 @@ use crate::daemon::locked;
 use crate::model::{Caller, ChatId, MessageId, Result, TopicId, UserId, mask, text};
 use crate::telegram::{Message, Method};
 
+const NOTICEABLE_SECONDS: u64 = 3;
+
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Origin {
     user: UserId,
@@ -83,6 +85,10 @@ impl<'a> Phone<'a> {
 
     pub fn converse(&self, act: impl FnOnce(&Chat)) {
         let base = &self.outbox.base;
+        // The owner has been heard, so a chat that was failing is worth another try.
+        if self.taken.is_some() {
+            self.outbox.scheduler.reopen();
+        }
         let caller = Caller::Chat(self.origin.user);
         let machine = base.machine_for(caller.clone());
         act(&Chat {
@@ -103,7 +109,16 @@ impl<'a> Phone<'a> {
         let Some(tap) = self.tap.take() else {
             return false;
         };
-        let remark = (!remark.is_empty()).then(|| text::clip(&mask(remark), 95));
+        let mut remark = text::clip(&mask(remark), 95);
+        let wait = self
+            .outbox
+            .scheduler
+            .wait(self.origin.chat, Priority::Reply)
+            .as_secs();
+        if wait > NOTICEABLE_SECONDS {
+            remark += &format!(" Telegram limits this chat, so nothing here changes for {wait} s.");
+        }
+        let remark = Some(remark.trim()).filter(|remark| !remark.is_empty());
         let _ = self.outbox.bot.call::<Value>(
             Method::AnswerCallbackQuery,
             json!({"callback_query_id": tap, "text": remark}),

@@ -80,6 +80,32 @@ fn judge_with_empty_variables(walker: &mut walker::Walker, line: &str) {
     }
 }
 
+/// Whether a shell would ask for the rest of this line: a quote, a pipe or a block is still open.
+pub fn is_unfinished(line: &str) -> bool {
+    let Some(words) = shlex::split(line) else {
+        return true;
+    };
+    let count = |any: &str| {
+        let bare = words.iter().map(|word| word.trim_end_matches(';'));
+        bare.filter(|word| args::listed(any, word)).count()
+    };
+    let has_open_document = words.iter().any(|word| {
+        let end = word
+            .strip_prefix("<<")
+            .map(|end| end.trim_start_matches('-'));
+        end.is_some_and(|end| {
+            !end.starts_with('<')
+                && !line
+                    .lines()
+                    .skip(1)
+                    .any(|row| end.is_empty() || row.trim() == end)
+        })
+    });
+    let is_joined = ["|", "&&"].iter().any(|end| line.trim_end().ends_with(end));
+    let has_open_block = count("for while until if case {") > count("done fi esac } end");
+    is_joined || has_open_document || (has_open_block && grammar::parse(line).is_none())
+}
+
 /// The pieces of a line between its quotes. A script in an argument can name a file this way.
 pub fn quoted_parts(line: &str) -> impl Iterator<Item = &str> {
     line.split(['\'', '"'])

@@ -134,6 +134,12 @@ pub enum Change {
 }
 
 impl Why {
+    pub fn unbound(action: &str) -> Self {
+        Self::other(format!(
+            "the agent's keymap has no key that a terminal can send to {action}"
+        ))
+    }
+
     pub fn other(reason: impl Into<String>) -> Self {
         Self::Error(Failure::Refused.because(reason))
     }

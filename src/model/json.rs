@@ -32,6 +32,14 @@ fn mended(text: &str) -> String {
                     _ => rest.ceil_char_boundary(2),
                 }
             }
+            ('-' | '0'..='9', false) => {
+                length = rest
+                    .find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c))
+                    .unwrap_or(rest.len());
+                if rest[..length].parse().is_ok_and(f64::is_infinite) {
+                    mended.extend(std::mem::take(&mut is_kept).then_some("null"));
+                }
+            }
             ('"', _) => is_in_string = !is_in_string,
             ('[' | '{', false) => {
                 depth += 1;
@@ -59,6 +67,14 @@ mod tests {
         assert_eq!(
             parsed,
             serde_json::json!(["a\u{fffd}", "😀\u{fffd}", "\\ud83d"])
+        );
+    }
+
+    #[test]
+    fn a_number_beyond_any_range_is_null() {
+        assert_eq!(
+            super::parse("[1e999, -2.5]").unwrap(),
+            serde_json::json!([null, -2.5])
         );
     }
 

@@ -19,6 +19,23 @@ pub enum Key {
     Down,
     Left,
     Right,
+    /// A key that only an agent's own keymap names, by the character that it sends alone.
+    Modified(Modifiers, char),
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Modifiers {
+    pub shift: bool,
+    pub alt: bool,
+    pub ctrl: bool,
+}
+
+impl Modifiers {
+    /// As a terminal with the kitty keyboard protocol reports it.
+    pub fn report(self, code: char) -> String {
+        let held = u8::from(self.shift) + 2 * u8::from(self.alt) + 4 * u8::from(self.ctrl);
+        format!("\x1b[{};{}u", u32::from(code), held + 1)
+    }
 }
 
 const NAMES: [(&str, Key); 10] = [
@@ -97,6 +114,24 @@ impl fmt::Display for Key {
             (Some((name, _)), _) => f.write_str(name),
             (None, Self::Ctrl(letter)) => write!(f, "ctrl-{letter}"),
             (None, Self::Char(only)) => write!(f, "{only}"),
+            (None, Self::Modified(held, code)) => {
+                let names = [
+                    (held.ctrl, "ctrl-"),
+                    (held.alt, "alt-"),
+                    (held.shift, "shift-"),
+                ];
+                names
+                    .iter()
+                    .filter(|(is_held, _)| *is_held)
+                    .try_for_each(|(_, name)| f.write_str(name))?;
+                match code {
+                    '\r' => Self::Enter,
+                    '\t' => Self::Tab,
+                    '\x1b' => Self::Escape,
+                    c => Self::Char(*c),
+                }
+                .fmt(f)
+            }
             (None, _) => Ok(()),
         }
     }

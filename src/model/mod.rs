@@ -45,7 +45,7 @@ pub use ids::{
 };
 pub use intent::{Aim, Expect, Intent, Keys, LineId, Sight, Text};
 pub use journal::{Entry, Logged};
-pub use key::Key;
+pub use key::{Key, Modifiers};
 pub use news::{News, Notice, Receipt, Tally};
 pub use place::{Host, Pane, ProcessId, Server};
 pub use queue::{Queue, Queued, Stage, Ticket};

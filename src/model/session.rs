@@ -88,6 +88,8 @@ pub struct Shell {
     pub bare_prompt: Option<String>,
     /// The line at which a command of ours stopped to ask, though the tty says "prompt".
     pub question: Option<String>,
+    /// Whether it prints something of its own before each prompt, once that has been tried.
+    pub has_preamble: Option<bool>,
 }
 
 impl Shell {

@@ -25,6 +25,8 @@ pub enum Trouble {
     MessageLost,
     NotModified,
     Formatting,
+    /// The owner has blocked the bot, or removed it from a group.
+    Blocked,
     BadRequest,
     Refused,
 }
@@ -39,6 +41,7 @@ impl Trouble {
             401 | 404 => Self::Token,
             409 if says(&["webhook"]) => Self::Webhook,
             409 => Self::Rival,
+            403 => Self::Blocked,
             429 | 500.. => Self::Passing,
             _ if says(&[
                 "thread not found",

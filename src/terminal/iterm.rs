@@ -99,6 +99,7 @@ fn bytes_of(key: Key) -> String {
     match key {
         Key::Char(c) => return c.into(),
         Key::Ctrl(letter) => return char::from(letter as u8 & 0x1f).into(),
+        Key::Modified(held, code) => return held.report(code),
         Key::Enter => "\r",
         Key::Escape => "\x1b",
         Key::Tab => "\t",

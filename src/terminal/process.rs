@@ -62,6 +62,22 @@ impl Process {
         self.terminal != 0 && device(tty) == self.terminal
     }
 
+    /// Its terminal: the pane's own, or the one that a relay there has opened.
+    pub fn tty_within(&self, pane: &Path) -> PathBuf {
+        if self.is_on(pane) {
+            return pane.to_owned();
+        }
+        let others = pane.parent().and_then(|folder| fs::read_dir(folder).ok());
+        let mut paths = others
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
+        paths
+            .find(|path| self.is_on(path))
+            .unwrap_or_else(|| pane.to_owned())
+    }
+
     /// An editor's child shares the editor's terminal, but writes to a pipe.
     pub fn draws_on(&self, tty: &Path) -> bool {
         self.is_on(tty)
@@ -194,10 +210,30 @@ impl Processes {
         pids().into_iter().rev().find(holds)
     }
 
-    /// The process that leads the job with the keyboard of `process`'s terminal.
+    /// The process that leads the job with the keyboard of `process`'s terminal, behind any relay.
     pub fn in_front_of(&self, process: &Process) -> Option<Process> {
-        self.get(process.foreground)
-            .or_else(|| self.group(process.foreground).into_iter().next())
+        let leader = |process: &Process| {
+            self.get(process.foreground)
+                .or_else(|| self.group(process.foreground).into_iter().next())
+        };
+        let relayed = |front: &Process| leader(&self.relayed_by(front)?);
+        std::iter::successors(leader(process), relayed)
+            .take(8)
+            .last()
+    }
+
+    /// The first process on the second terminal that a relay has opened.
+    fn relayed_by(&self, relay: &Process) -> Option<Process> {
+        if !relay.program().is_relay() {
+            return None;
+        }
+        let is_inner = |process: &&Process| {
+            ![0, relay.terminal].contains(&process.terminal)
+                && self
+                    .get(process.parent)
+                    .is_some_and(|parent| parent.group == relay.group)
+        };
+        self.all().iter().find(is_inner).cloned()
     }
 }
 

@@ -17,6 +17,19 @@ const TUNNELS: [&str; 10] = [
     "login",
 ];
 
+/// They give a shell a second terminal, and pass all keys and output through.
+const RELAYS: [&str; 9] = [
+    "script",
+    "asciinema",
+    "ttyrec",
+    "tlog-rec",
+    "kiro-cli-term",
+    "qterm",
+    "figterm",
+    "pipenv",
+    "poetry",
+];
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Program {
     words: Vec<String>,
@@ -108,6 +121,15 @@ impl Program {
     /// It relays another terminal, so this one's modes say nothing about what runs there.
     pub fn is_tunnel(&self) -> bool {
         TUNNELS.contains(&self.name())
+    }
+
+    /// Kiro and its forerunners take a name like `zsh (kiro-cli-term)`.
+    pub fn is_relay(&self) -> bool {
+        let name = self.name();
+        let inner = name
+            .strip_suffix(')')
+            .and_then(|name| name.rsplit('(').next());
+        RELAYS.contains(&inner.unwrap_or(name))
     }
 }
 

@@ -142,11 +142,13 @@ fn literal(text: &str) -> String {
 }
 
 fn key_arguments(key: Key) -> String {
+    let raw = |text: String| {
+        text.bytes()
+            .fold("-H".into(), |all, byte| format!("{all} {byte:x}"))
+    };
     match key {
-        Key::Char(c) => c
-            .to_string()
-            .bytes()
-            .fold("-H".into(), |all, byte| format!("{all} {byte:x}")),
+        Key::Char(c) => raw(c.into()),
+        Key::Modified(held, code) => raw(held.report(code)),
         Key::Ctrl(letter) => format!("C-{letter}"),
         Key::ShiftTab => "BTab".into(),
         Key::Backspace => "BSpace".into(),
@@ -321,8 +323,25 @@ impl Backend for Tmux {
                     .mode(0o700)
                     .create(folder)
                     .context("cannot make tmux's folder")?;
+                // Nobody is attached to it yet, and the user's settings may end such a session.
+                let stay = [
+                    ";",
+                    "set-option",
+                    "destroy-unattached",
+                    "off",
+                    ";",
+                    "set-option",
+                    "-s",
+                    "exit-unattached",
+                    "off",
+                ];
                 self.first_server(
-                    &[&["new-session", "-x", "120", "-y", "40"][..], &common].concat(),
+                    &[
+                        &["new-session", "-x", "120", "-y", "40"][..],
+                        &common,
+                        &stay,
+                    ]
+                    .concat(),
                 )
             }
         };

@@ -1,10 +1,12 @@
 //! Turns the bytes that a pane prints after Enter into the command's output.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::relay::GAP;
 
 const LONGEST_LINE: usize = 1 << 20;
+const PROMPT_ROWS: usize = 8;
 
 pub struct Transcript {
     parser: vte::Parser,
@@ -23,6 +25,10 @@ struct Page {
     column: usize,
     /// The echo of the command line is over.
     begun: bool,
+    /// How many more rows may be the prompt and the command, which zsh can draw again after its mark.
+    redrawn_rows: usize,
+    /// Returns since the last control sequence. zsh ends each row of a command with one, and two returns.
+    returns: Option<u8>,
     /// The shell brackets pastes at its prompt, which marks where a command starts and ends.
     marked: bool,
     /// Where the output ends, once the shell has come back.
@@ -36,6 +42,8 @@ struct Page {
     /// A full-screen program runs, whose drawing is not output.
     alternate: bool,
     saved_cursor: (usize, usize),
+    /// Between `ESC k` and its terminator stands a window's name.
+    is_in_title: bool,
 }
 
 impl Transcript {
@@ -43,7 +51,7 @@ impl Transcript {
     pub fn new(keep: usize, room: usize) -> Self {
         // The extra lines are for a prompt that will be cut off the end.
         let page = Page {
-            keep: keep.saturating_add(8),
+            keep: keep.saturating_add(PROMPT_ROWS),
             room,
             lines: VecDeque::from([Vec::new()]),
             ..Page::default()
@@ -159,10 +167,31 @@ impl Page {
         self.column = 0;
     }
 
+    fn save_cursor(&mut self) {
+        self.saved_cursor = (self.dropped + self.row, self.column);
+    }
+
+    fn restore_cursor(&mut self) {
+        let (row, column) = self.saved_cursor;
+        self.row = row.saturating_sub(self.dropped).min(self.lines.len() - 1);
+        self.column = column;
+    }
+
+    /// Puts `spaces` in the place of the characters in `columns`, as far as the line has any.
+    fn replace(&mut self, columns: Range<usize>, spaces: usize) {
+        let line = &mut self.lines[self.row];
+        if columns.start < line.len() && line.len() <= LONGEST_LINE {
+            let end = columns.end.min(line.len());
+            line.splice(columns.start..end, std::iter::repeat_n(' ', spaces));
+        }
+    }
+
     fn set_mode(&mut self, mode: u16, on: bool) {
         match (mode, on) {
             (2004, false) if !self.marked => {
-                // bash ends the echoed line before this mark, and zsh after it.
+                // bash ends the echoed line before this mark, and zsh after it, which may have drawn
+                // several rows again for a transient prompt.
+                self.begun &= self.column == 0 && self.lines[self.row].is_empty();
                 (self.marked, self.ends_first) = (true, self.begun);
                 if self.begun {
                     self.restart();
@@ -182,7 +211,8 @@ impl Page {
 
 impl vte::Perform for Page {
     fn print(&mut self, c: char) {
-        if self.alternate || self.column > LONGEST_LINE {
+        self.returns = None;
+        if self.alternate || self.is_in_title || self.column > LONGEST_LINE {
             return;
         }
         let c = if self.column == LONGEST_LINE {
@@ -199,11 +229,22 @@ impl vte::Perform for Page {
     }
 
     fn execute(&mut self, byte: u8) {
+        let returns = self.returns.take();
         match byte {
-            _ if self.alternate => {}
+            _ if self.alternate || self.is_in_title => {}
             b'\n' if !self.begun => self.restart(),
-            b'\n' => self.line_feed(),
-            b'\r' => self.carriage_return(),
+            b'\n' if self.redrawn_rows > 0 && returns == Some(2) => {
+                self.restart();
+                self.redrawn_rows = 1;
+            }
+            b'\n' | 0x0b | 0x0c => {
+                self.redrawn_rows = self.redrawn_rows.saturating_sub(1);
+                self.line_feed();
+            }
+            b'\r' => {
+                self.returns = returns.map(|count| count.saturating_add(1));
+                self.carriage_return();
+            }
             b'\t' => self.print('\t'),
             0x08 => self.column = self.column.saturating_sub(1),
             _ => {}
@@ -227,17 +268,13 @@ impl vte::Perform for Page {
     }
 
     fn esc_dispatch(&mut self, intermediates: &[u8], _: bool, byte: u8) {
+        self.is_in_title = intermediates.is_empty() && byte == b'k';
         match (intermediates, byte) {
             _ if self.alternate => {}
-            ([], b'7') => self.saved_cursor = (self.dropped + self.row, self.column),
-            ([], b'8') => {
-                self.row = self
-                    .saved_cursor
-                    .0
-                    .saturating_sub(self.dropped)
-                    .min(self.lines.len() - 1);
-                self.column = self.saved_cursor.1;
-            }
+            ([], b'7') => self.save_cursor(),
+            ([], b'8') => self.restore_cursor(),
+            ([], b'E') => self.execute(b'\n'),
+            ([], b'M') => self.row = self.row.saturating_sub(1),
             _ => {}
         }
     }
@@ -255,17 +292,37 @@ impl vte::Perform for Page {
             .and_then(|group| group.first().copied())
             .unwrap_or(0);
         let count = usize::from(first.max(1));
+        let (column, span) = (self.column, count.min(1000));
+        self.is_in_title = false;
+        self.returns = matches!(action, 'K' | 'C').then_some(0);
         match (intermediates, action) {
             (b"?", 'h' | 'l') => self.set_mode(first, action == 'h'),
             _ if self.alternate => {}
             ([], 'K') if first == 2 => self.lines[self.row].clear(),
             ([], 'K') if first == 0 => self.lines[self.row].truncate(self.column),
+            ([], 'K') => self.replace(0..column + 1, column + 1),
+            ([], 'J') if self.marked && !self.begun => {
+                self.restart();
+                self.redrawn_rows = PROMPT_ROWS;
+            }
+            ([], 'J') if first == 0 && self.end.is_none() => {
+                self.lines.truncate(self.row + 1);
+                self.lines[self.row].truncate(column);
+            }
+            ([], 'P') => self.replace(column..column + span, 0),
+            ([], 'X') => self.replace(column..column + span, span),
+            ([], '@') => self.replace(column..column, span),
+            ([], 's') => self.save_cursor(),
+            ([], 'u') => self.restore_cursor(),
+            ([], 'E') => {
+                (self.row, self.column) = ((self.row + count).min(self.lines.len() - 1), 0)
+            }
             ([], 'A') => self.row = self.row.saturating_sub(count),
             ([], 'B') => self.row = (self.row + count).min(self.lines.len() - 1),
             ([], 'F') => (self.row, self.column) = (self.row.saturating_sub(count), 0),
             ([], 'C') => self.column += count.min(1000),
             ([], 'D') => self.column = self.column.saturating_sub(count),
-            ([], 'G') => self.column = count.min(1000) - 1,
+            ([], 'G' | '`') => self.column = count.min(1000) - 1,
             _ => {}
         }
     }

@@ -54,6 +54,11 @@ pub fn fixture(path: &str) -> PathBuf {
         .join(path)
 }
 
+/// A folder that `tests/tools` has filled, and that `tests/run` names.
+pub fn tool(folder: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("AC_TEST_TOOLS").expect("run this with tests/run")).join(folder)
+}
+
 pub fn payload(name: &str) -> Value {
     payload_of("claude", name)
 }

@@ -27,6 +27,7 @@ pub enum Fault {
     Conflict,
     /// With this description.
     Refuse(&'static str),
+    Blocked,
     /// The next poll ignores its offset.
     Redeliver,
 }

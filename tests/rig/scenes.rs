@@ -145,6 +145,18 @@ pub fn peak_memory() -> u64 {
     poll.status("VmHWM") / 1024
 }
 
+/// In MiB, with three files of 40 MB asked for at once.
+pub fn peak_with_files() -> u64 {
+    let rig = Rig::new();
+    rig.write("project/big.bin", vec![0xFF; 40 << 20]);
+    let (_pane, poll) = (rig.shell("bash"), rig.poll());
+    (0..3).for_each(|_| _ = rig.phone.say("/get 1 big.bin"));
+    within(120, "the files", || {
+        (rig.phone.calls("sendDocument").len() == 3).then_some(())
+    });
+    poll.status("VmHWM") / 1024
+}
+
 /// In MiB, once `start` has set `yes` going in pane 1 and it has run for a while.
 pub fn growth_of_tmux(rig: &Rig, seconds: u64, start: impl FnOnce()) -> u64 {
     let server = rig.tmux(&["display", "-p", "#{pid}"]);

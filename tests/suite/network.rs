@@ -204,6 +204,67 @@ fn only_a_link_that_telegram_would_refuse_becomes_text() {
 }
 
 #[test]
+fn a_link_that_telegram_refuses_costs_only_itself() {
+    let rig = Rig::new();
+    let _poll = rig.poll();
+    ["No agents", "passphrase"]
+        .iter()
+        .for_each(|greeting| _ = rig.phone.sees(greeting));
+    let refusal = Fault::Refuse("Bad Request: entity URL 'https://odd.example/a' is invalid");
+    rig.phone.world().faults.push_back(("sendMessage", refusal));
+    let words = "[one](https://odd.example/a) and [two](https://example.com)";
+    rig.hook(&rig.agent(), &stop(words)).finish().ok();
+    let answer = rig.phone.sees("one and two\nhttps://odd.example/a");
+    assert!(
+        answer.fields["entities"]
+            .to_string()
+            .contains("https://example.com")
+    );
+}
+
+#[test]
+fn a_message_waits_for_an_owner_who_has_blocked_the_bot() {
+    let rig = Rig::new();
+    let _poll = rig.poll();
+    ["No agents", "passphrase"]
+        .iter()
+        .for_each(|greeting| _ = rig.phone.sees(greeting));
+    rig.phone
+        .world()
+        .faults
+        .extend([(); 3].map(|()| ("sendMessage", Fault::Blocked)));
+    rig.run(&["ac-ask", "--notify", "the backup failed"]).ok();
+    assert!(
+        !rig.phone
+            .sees("the backup failed")
+            .text
+            .contains("could not")
+    );
+}
+
+#[test]
+fn a_tap_in_a_chat_at_its_limit_is_told_how_long_that_lasts() {
+    let rig = Rig::new();
+    let (_pane, _poll) = (rig.shell("bash"), rig.poll());
+    rig.phone.say("/screen 1");
+    let pad = rig.phone.sees("project$");
+    rig.phone
+        .world()
+        .faults
+        .push_back(("sendMessage", Fault::TooMany(40)));
+    rig.phone.say("/status");
+    until("the refusal", || {
+        rig.phone.world().faults.is_empty().then_some(())
+    });
+    until("the remark", || {
+        rig.phone
+            .tap(&pad, pad.labels()[0])
+            .contains("limits this chat")
+            .then_some(())
+    });
+}
+
+#[test]
 #[ignore = "waits out a slow getFile"]
 fn a_file_is_waited_for_and_fetched_again() {
     let rig = Rig::new();
@@ -292,6 +353,13 @@ fn tmux_stays_flat_while_a_follower_is_suspended_and_the_end_still_comes() {
 fn memory_does_not_follow_the_output() {
     let peak = scenes::peak_memory();
     assert!(peak <= 60, "{peak} MiB");
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn memory_holds_one_file_at_a_time() {
+    let peak = scenes::peak_with_files();
+    assert!(peak <= 80, "{peak} MiB");
 }
 
 #[test]

@@ -101,7 +101,7 @@ fn run_in_other_shells() {
 fn no_kind_of_draft_is_joined() {
     for (settings, draft) in [
         ("bindkey -v", &["echo DRAFT ", "Escape"][..]),
-        ("bindkey -e", &["echo DRAFT \\", "M-Enter", "more"]),
+        ("bindkey -e", &["echo DRAFT", "M-Enter", "more"]),
         ("PS1='odd: '", &["echo DRAFT "]),
     ] {
         let rig = Rig::new();

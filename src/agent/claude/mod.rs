@@ -3,6 +3,7 @@
 mod edits;
 mod form;
 mod hooks;
+mod keys;
 mod processes;
 mod screen;
 
@@ -58,12 +59,16 @@ impl Agent for Claude {
 
     fn typing(&self) -> Typing {
         Typing {
-            stash: Some(Key::Ctrl('s')),
-            clear: Some(Key::Ctrl('c')),
+            stash: vec![Key::Ctrl('s')],
+            clear: vec![Key::Ctrl('c')],
             prompt_mark: "❯",
             interrupt_marks: &["Interrupted · "],
             ..Typing::default()
         }
+    }
+
+    fn rebind(&self, typing: &mut Typing, home: &Path, _: &Path) {
+        keys::rebind(typing, home);
     }
 
     fn understand(&self, payload: &Value) -> Result<Report> {

@@ -1,10 +1,11 @@
 //! Codex CLI.
 
+mod keys;
 mod patch;
 mod screen;
 
 use std::io::BufRead;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -51,6 +52,10 @@ impl Agent for Codex {
             interrupt_marks: &["Conversation interrupted", "Model interrupted"],
             ..Typing::default()
         }
+    }
+
+    fn rebind(&self, typing: &mut Typing, home: &Path, _: &Path) {
+        keys::rebind(typing, home);
     }
 
     fn understand(&self, payload: &Value) -> Result<Report> {

@@ -1,8 +1,9 @@
 //! Gemini CLI. Its hooks cannot approve, so they only say what a dialog is about, and keys answer it.
 
+mod keys;
 mod screen;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -44,11 +45,16 @@ impl Agent for Gemini {
         Typing {
             submit_delay: Duration::from_millis(120),
             start_delay: Duration::from_millis(1500),
-            clear: Some(Key::Ctrl('c')),
+            clear: vec![Key::Ctrl('c')],
+            mode: vec![Key::ShiftTab, Key::Ctrl('y')],
             takes_text_while_working: false,
             runs_pasted_lines: false,
             ..Typing::default()
         }
+    }
+
+    fn rebind(&self, typing: &mut Typing, home: &Path, _: &Path) {
+        keys::rebind(typing, home);
     }
 
     fn understand(&self, payload: &Value) -> Result<Report> {

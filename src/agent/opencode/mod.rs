@@ -1,8 +1,9 @@
 //! OpenCode. A plugin hands its events to `ac-hook`, and posts the answers back.
 
+mod keys;
 mod screen;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -56,6 +57,10 @@ impl Agent for OpenCode {
             ],
             ..Typing::default()
         }
+    }
+
+    fn rebind(&self, typing: &mut Typing, home: &Path, project: &Path) {
+        keys::rebind(typing, home, project);
     }
 
     fn understand(&self, payload: &Value) -> Result<Report> {

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::keyboard::{Act, Attempt, Keyboard};
 use super::scene::Scene;
+use crate::agent::Typing;
 use crate::model::{
     Answer, Ask, Change, Choice, Dialog, Digest, Input, Key, Meaning, Miss, Outcome, Right, State,
     Why, text,
@@ -116,6 +117,7 @@ struct Form<'a, 'b> {
     fresh: Option<Scene>,
     picked: Option<Choice>,
     pressed: Option<Key>,
+    typing: Typing,
 }
 
 impl<'a, 'b> Form<'a, 'b> {
@@ -123,12 +125,18 @@ impl<'a, 'b> Form<'a, 'b> {
         let Some(fingerprint) = scene.dialog().map(Dialog::fingerprint) else {
             return keyboard.refuse(Why::Changed(Change::Dialog));
         };
+        let typing = scene
+            .agent
+            .as_ref()
+            .map(|agent| agent.typing.clone())
+            .unwrap_or_default();
         Ok(Self {
             keyboard,
             fingerprint,
             fresh: Some(scene),
             picked: None,
             pressed: None,
+            typing,
         })
     }
 
@@ -156,11 +164,15 @@ impl<'a, 'b> Form<'a, 'b> {
 
     fn press(&mut self, keys: &[Key]) -> Attempt<()> {
         self.fresh = None;
-        for (index, key) in keys.iter().enumerate() {
+        let strokes: Vec<_> = keys.iter().map(|key| self.typing.in_dialog(*key)).collect();
+        if strokes.iter().any(Vec::is_empty) {
+            return self.keyboard.refuse(Why::unbound("answer this dialog"));
+        }
+        for (index, (key, stroke)) in keys.iter().zip(strokes).enumerate() {
             if index > 0 {
                 self.keyboard.pause(BETWEEN_KEYS);
             }
-            self.keyboard.press_counted(&[*key])?;
+            self.keyboard.press_counted(&stroke)?;
             self.pressed = Some(*key);
         }
         Ok(())

@@ -257,6 +257,14 @@ impl Keyboard<'_> {
         Ok(())
     }
 
+    /// As `paste`, for a text that goes key by key.
+    pub fn type_keys(&mut self, keys: &[Key]) -> Attempt<()> {
+        self.begin()?;
+        self.press(keys)?;
+        self.left = Left::InTheBox;
+        Ok(())
+    }
+
     pub fn note_erased(&mut self) {
         self.left = Left::Nothing;
     }

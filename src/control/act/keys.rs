@@ -136,7 +136,7 @@ fn check_for_agent(
     match asking(scene) {
         Some(State::Question) => keyboard.may(Right::AnswerQuestion, scene)?,
         Some(_) => keyboard.may(Right::Approve, scene)?,
-        None if key == agent.typing.mode => keyboard.may(Right::Approve, scene)?,
+        None if agent.typing.mode.contains(&key) => keyboard.may(Right::Approve, scene)?,
         None => {}
     }
     let cwd = &scene.session.cwd;
@@ -169,7 +169,10 @@ fn check_for_agent(
             return keyboard.allowed(hold::release_shown(&command, &danger.reason, consent));
         }
     }
-    let Some(input) = scene.input().filter(|_| key.submits()) else {
+    let Some(input) = scene
+        .input()
+        .filter(|_| key.submits() || agent.typing.submit.last() == Some(&key))
+    else {
         return Ok(());
     };
     let line = if input.shell_mode {

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use super::check::Needs;
-use super::hold;
 use super::keyboard::{Attempt, Keyboard};
 use super::scene::{CommandLine, Scene};
+use super::{fill, hold};
 use crate::control::focus::Focus;
 use crate::control::prompts::{continues_command, has_prompt_sign, is_only_prompt};
 use crate::model::{Consent, Delivery, Echo, Failure, Key, Right, Sent, Text, Why, text};
-use crate::terminal::{Brackets, Program};
+use crate::terminal::Program;
 
 const TO_REDRAW: Duration = Duration::from_millis(400);
 /// A shell that has only just started, or finished a command, is this far from its prompt.
@@ -22,8 +22,6 @@ const LONGEST_PLAIN_LINE: usize = if cfg!(target_os = "macos") {
 } else {
     4095
 };
-/// Without Enter, bash takes each line in a call of its own.
-const MOST_UNENTERED_LINES: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -32,6 +30,14 @@ pub enum Purpose {
     Command,
     /// Asks about the last command, so it must disturb nothing.
     Status,
+    /// An empty line, to see what the shell prints by itself. It must disturb nothing either.
+    Preamble,
+}
+
+impl Purpose {
+    fn is_query(self) -> bool {
+        matches!(self, Self::Status | Self::Preamble)
+    }
 }
 
 /// With the last line of the prompt, where that is known.
@@ -75,16 +81,24 @@ pub fn submit(
         session.shell.sent = Some(now);
         session.shell.question = None;
         session.shell.next_line();
-        if purpose != Purpose::Status {
+        if !purpose.is_query() {
             session.inputs.echo = Some(echo.clone());
             session.shell.bare_prompt = prompt.clone().or(session.shell.bare_prompt.take());
         }
     })?;
-    paste(keyboard, &scene, text)?;
+    fill::paste(keyboard, &scene, &text.text)?;
     if text.enter {
-        // Whoever waits for the output next must find this echo, and not an earlier one like it.
-        if purpose == Purpose::Input && prompt.is_some() {
-            await_echo(keyboard, &scene, &text.text)?;
+        match &cleared {
+            Some(cleared) if scene.focus.has_editor() && !purpose.is_query() => {
+                fill::confirm(
+                    keyboard,
+                    cleared.scene.as_ref().unwrap_or(&scene),
+                    &text.text,
+                )?;
+            }
+            // Whoever waits for the output next must find this echo, and not an earlier one like it.
+            Some(_) if purpose == Purpose::Input => await_echo(keyboard, &scene, &text.text)?,
+            _ => {}
         }
         enter(keyboard, &scene.focus)?;
     }
@@ -147,21 +161,6 @@ fn await_prompt(keyboard: &mut Keyboard, scene: Scene, purpose: Purpose) -> Atte
     Ok(scene)
 }
 
-fn has_editor(focus: &Focus) -> bool {
-    matches!(
-        focus,
-        Focus::Prompt {
-            is_plain: false,
-            ..
-        } | Focus::Tunnel(_)
-    )
-}
-
-/// These always take a paste as text, in any editing mode.
-fn brackets_pastes(focus: &Focus) -> bool {
-    matches!(focus, Focus::Prompt { shell, .. } if shell == "zsh" || shell == "fish")
-}
-
 /// Every reason not to type this here.
 fn admit(keyboard: &Keyboard, scene: &Scene, text: &Text, purpose: Purpose) -> Attempt<()> {
     let label = scene.session.label();
@@ -204,7 +203,7 @@ fn admit(keyboard: &Keyboard, scene: &Scene, text: &Text, purpose: Purpose) -> A
     if matches!(line, CommandLine::Unfinished | CommandLine::SeemsAsked) {
         keyboard.allowed(judge_command_line(scene, &text.text, text.consent))?;
     }
-    let takes_keys = has_editor(&scene.focus) || matches!(scene.focus, Focus::Program(_));
+    let takes_keys = scene.focus.has_editor() || matches!(scene.focus, Focus::Program(_));
     if !takes_keys
         && text
             .text
@@ -216,23 +215,12 @@ fn admit(keyboard: &Keyboard, scene: &Scene, text: &Text, purpose: Purpose) -> A
         );
         return keyboard.refuse(Why::other(why));
     }
-    if !text.enter && text.text.contains('\n') && !keeps_line_ends(scene, &text.text) {
+    if !text.enter && !fill::keeps_line_ends(scene, &text.text) {
         return keyboard.refuse(Why::other(
             "here each line end would act as Enter, which was not asked for",
         ));
     }
     Ok(())
-}
-
-/// Whether several lines can be put there with none of them entered.
-fn keeps_line_ends(scene: &Scene, text: &str) -> bool {
-    match &scene.focus {
-        Focus::Prompt { shell, .. } if shell == "bash" => {
-            text.lines().count() <= MOST_UNENTERED_LINES
-        }
-        Focus::Program(_) => scene.is_full_screen,
-        focus => brackets_pastes(focus),
-    }
 }
 
 /// Judges what stands at a shell's prompt, with `more` typed after it. Where the prompt ends is not
@@ -292,27 +280,30 @@ struct Cleared {
     prompt: String,
     /// About what was on the command line.
     note: Option<String>,
+    /// With the bare prompt, if that took more than a look.
+    scene: Option<Scene>,
 }
 
 /// Leaves nothing on the command line.
 fn clear_line(keyboard: &mut Keyboard, scene: &Scene, purpose: Purpose) -> Attempt<Cleared> {
-    let old = scene.screen.last_line();
+    let (old, rows) = (scene.screen.last_line(), scene.screen.rows.len());
     let bare = |prompt: &str| Cleared {
         prompt: prompt.to_owned(),
         note: None,
+        scene: None,
     };
     let is_known = |line: &str| scene.session.shell.bare_prompt.as_deref() == Some(line);
     if is_known(old) {
         return Ok(bare(old));
     }
-    let has_editor = has_editor(&scene.focus);
+    let has_editor = scene.focus.has_editor();
     keyboard.press(if has_editor {
         &[Key::Ctrl('e'), Key::Ctrl('u')]
     } else {
         &[Key::Ctrl('u')]
     })?;
     // Ctrl-C would replace the status that is being asked for.
-    if is_only_prompt(old) || purpose == Purpose::Status {
+    if is_only_prompt(old) || purpose.is_query() {
         return Ok(bare(old));
     }
     let is_bare = |scene: &Scene| {
@@ -324,70 +315,45 @@ fn clear_line(keyboard: &mut Keyboard, scene: &Scene, purpose: Purpose) -> Attem
     } else {
         ""
     };
-    let prompt = match cut {
-        Some(scene) => scene.screen.last_line().to_owned(),
+    let (fresh, had_draft) = match cut {
+        // What still stands there was the last line of a greeting, printed before the first prompt.
+        Some(scene) => {
+            let had_draft = !scene.screen.lines().contains(&old) || scene.screen.rows.len() <= rows;
+            (scene, had_draft)
+        }
         // Vi keys, a draft of several lines or an unusual prompt: only a fresh prompt is sure to be bare.
         None => {
             let left = keyboard.look()?;
             let fresh = fresh_prompt(keyboard, &left)?;
             // A prompt with a clock in it differs each time, and is no draft.
-            if left.screen.last_line() == old && !old.starts_with(&fresh) {
-                return Ok(bare(&fresh));
-            }
-            fresh
+            let had_draft =
+                left.screen.last_line() != old || old.starts_with(fresh.screen.last_line());
+            (fresh, had_draft)
         }
     };
+    let prompt = fresh.screen.last_line().to_owned();
     let draft = old.strip_prefix(&prompt).unwrap_or(old).trim();
-    let note = (!draft.is_empty()).then(|| {
+    let note = (had_draft && !draft.is_empty()).then(|| {
         format!(
             "“{}” was on the command line and was put aside{way_back}",
             text::clip(draft, 1000)
         )
     });
-    Ok(Cleared { prompt, note })
+    Ok(Cleared {
+        prompt,
+        note,
+        scene: Some(fresh),
+    })
 }
 
-fn fresh_prompt(keyboard: &mut Keyboard, before: &Scene) -> Attempt<String> {
+pub fn fresh_prompt(keyboard: &mut Keyboard, before: &Scene) -> Attempt<Scene> {
     keyboard.press(&[Key::Ctrl('c')])?;
     let is_back = |scene: &Scene| {
         let is_new = scene.screen != before.screen && !scene.screen.last_line().ends_with("^C");
         is_new && scene.command_line() != CommandLine::Busy
     };
     let back = keyboard.await_scene(TO_REDRAW * 2, is_back)?;
-    Ok(keyboard
-        .next_scene(back.as_ref().unwrap_or(before))?
-        .screen
-        .last_line()
-        .to_owned())
-}
-
-fn paste(keyboard: &mut Keyboard, scene: &Scene, text: &Text) -> Attempt<()> {
-    let needs_care = has_editor(&scene.focus) && !brackets_pastes(&scene.focus);
-    if needs_care && scene.command_line() == CommandLine::Prompt {
-        // In vi's command mode the text would be taken for keys. In any other mode these two cancel out.
-        keyboard.press(&[Key::Char('i'), Key::Backspace])?;
-    }
-    if needs_care && !text.enter {
-        // Bracketed paste can be off, and a quoted line end is text either way.
-        for (index, line) in text.text.split('\n').enumerate() {
-            if index > 0 {
-                keyboard.press(&[Key::Ctrl('v'), Key::Ctrl('j')])?;
-            }
-            keyboard.paste(line, Brackets::IfAsked)?;
-        }
-        return Ok(());
-    }
-    let as_keys = matches!(scene.focus, Focus::Program(_))
-        && scene.is_full_screen
-        && !text.text.contains('\n');
-    keyboard.paste(
-        &text.text,
-        if as_keys {
-            Brackets::Never
-        } else {
-            Brackets::IfAsked
-        },
-    )
+    keyboard.next_scene(back.as_ref().unwrap_or(before))
 }
 
 fn await_echo(keyboard: &mut Keyboard, before: &Scene, line: &str) -> Attempt<()> {

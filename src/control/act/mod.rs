@@ -4,6 +4,7 @@
 mod backlog;
 mod check;
 mod choose;
+mod fill;
 mod hold;
 mod keyboard;
 mod keys;
@@ -11,6 +12,7 @@ mod line;
 #[cfg(test)]
 mod model;
 mod prompt;
+mod read_back;
 mod scene;
 mod stop;
 mod submit;
@@ -20,6 +22,6 @@ pub use choose::{Choose, Chosen, LeaveLimit};
 pub use hold::{danger, dialog_danger, judge};
 pub use keyboard::{Act, Seat, perform};
 pub use line::Purpose;
-pub use scene::{AgentView, Scene};
+pub use scene::{AgentView, CommandLine, Scene};
 pub use stop::{Close, Stop};
 pub use submit::{Submit, Submitted};

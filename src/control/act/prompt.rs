@@ -118,6 +118,9 @@ fn type_in(
     if input.shell_mode {
         return keyboard.refuse(Why::ShellMode);
     }
+    if text.enter && typing.submit.is_empty() {
+        return keyboard.refuse(Why::unbound("submit a prompt"));
+    }
     let stashed = stash(keyboard, scene, typing)?;
 
     keyboard.paste(&Typing::padded(&text.text), Brackets::Always)?;
@@ -140,6 +143,7 @@ fn type_in(
     keyboard.check(&filled, Needs::Detail)?;
 
     let enter = Enter {
+        keys: &typing.submit,
         words: &text.text,
         draft: filled.draft().unwrap_or_default(),
         screen: &filled.screen,
@@ -172,10 +176,10 @@ fn stash(keyboard: &mut Keyboard, scene: &Scene, typing: &Typing) -> Attempt<Opt
         return Ok(None);
     };
     let in_the_way = Why::Draft(input.draft.clone());
-    let Some(key) = typing.stash.filter(|_| input.can_stash) else {
+    if typing.stash.is_empty() || !input.can_stash {
         return keyboard.refuse(in_the_way);
-    };
-    keyboard.press(&[key])?;
+    }
+    keyboard.press(&typing.stash)?;
     let Some(emptied) = keyboard.await_scene(TO_DRAW, |scene| {
         is_asking(scene) || scene.draft() == Some("")
     })?
@@ -258,6 +262,7 @@ fn check_completion(
 
 /// How things stood just before Enter.
 struct Enter<'a> {
+    keys: &'a [Key],
     words: &'a str,
     draft: &'a str,
     screen: &'a Screen,
@@ -270,7 +275,7 @@ struct Enter<'a> {
 impl Enter<'_> {
     /// `Ok` only with proof that the prompt went in.
     fn press(&self, keyboard: &mut Keyboard, at: Time) -> Attempt<()> {
-        keyboard.press(&[Key::Enter])?;
+        keyboard.press(self.keys)?;
         for round in 1..=MOST_ENTERS {
             let mut is_waiting = false;
             let taken = keyboard.until(TO_SUBMIT, |keyboard| match keyboard.look_back() {
@@ -292,7 +297,7 @@ impl Enter<'_> {
             // Behind an Enter that is only slow, another would submit the draft that comes back.
             if is_waiting && round < MOST_ENTERS && self.stashed.is_none() {
                 keyboard
-                    .press(&[Key::Enter])
+                    .press(self.keys)
                     .map_err(|_| Miss::Unknown("Enter could not be pressed again".into()))?;
             }
         }

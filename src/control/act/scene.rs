@@ -2,7 +2,9 @@
 
 use crate::agent::Typing;
 use crate::control::focus::Focus;
-use crate::control::prompts::{asks_question, continues_command, has_prompt_sign};
+use crate::control::prompts::{
+    asks_question, continues_command, ends_inside_command, has_prompt_sign,
+};
 use crate::model::{
     Dialog, Digest, Expect, InputBox, ProcessId, Reading, Request, Screen, Session, Sight, State,
     Status, text,
@@ -98,7 +100,9 @@ impl Scene {
                 .as_deref()
                 .is_none_or(|known| known == ">")
             && !self.screen.lines().into_iter().any(has_prompt_sign);
-        if continues_command(line) && !is_first_prompt {
+        if (continues_command(line) && !is_first_prompt)
+            || ends_inside_command(&self.screen.lines(), shell.bare_prompt.as_deref())
+        {
             CommandLine::Unfinished
         } else {
             CommandLine::Prompt

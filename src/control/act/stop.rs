@@ -89,6 +89,9 @@ fn stop_agent(keyboard: &mut Keyboard, mut before: Scene, typing: &Typing) -> At
             "no terminal shows this conversation, so it cannot be stopped from here",
         ));
     }
+    if typing.interrupt.is_empty() {
+        return keyboard.refuse(Why::unbound("interrupt"));
+    }
     let id = before.session.turn.id();
     keyboard.record(|session| session.inputs.stopped = Some(id))?;
     let now = keyboard.now();
@@ -208,10 +211,10 @@ fn is_ours(scene: &Scene, draft: &str) -> bool {
 
 /// Empties the box, and leaves shell mode. Says whether that was seen to work.
 fn clear(keyboard: &mut Keyboard, typing: &Typing) -> Attempt<bool> {
-    let Some(key) = typing.clear else {
+    if typing.clear.is_empty() {
         return Ok(false);
-    };
-    keyboard.press(&[key])?;
+    }
+    keyboard.press(&typing.clear)?;
     let Some(emptied) = keyboard.await_scene(TO_STOP, |scene| scene.draft() == Some(""))? else {
         return Ok(false);
     };

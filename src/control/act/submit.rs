@@ -15,12 +15,15 @@ pub struct Submitted {
     pub sent: Sent,
     /// The last line of a shell's prompt, where that is known.
     pub prompt: Option<String>,
+    /// The screen as it was found.
+    pub before: String,
 }
 
 impl Act for Submit<'_> {
     type Done = Submitted;
 
     fn perform(&self, keyboard: &mut Keyboard, scene: Scene) -> Attempt<Submitted> {
+        let before = scene.screen.text();
         let (sent, prompt) = match &scene.agent {
             Some(agent) => (
                 prompt::submit(keyboard, &scene, &agent.typing, self.text)?,
@@ -28,6 +31,10 @@ impl Act for Submit<'_> {
             ),
             None => line::submit(keyboard, scene, self.text, self.purpose)?,
         };
-        Ok(Submitted { sent, prompt })
+        Ok(Submitted {
+            sent,
+            prompt,
+            before,
+        })
     }
 }

@@ -7,7 +7,7 @@ use super::masking::Masking;
 use super::values::{self, stands_in};
 
 /// Programs, and the flags after which they take a password.
-const FLAGS: [(&str, &str); 7] = [
+const FLAGS: [(&str, &str); 9] = [
     (
         "sshpass login mongo mongosh mongodump mongorestore cqlsh cypher-shell import unlock-keychain",
         "-p",
@@ -23,6 +23,8 @@ const FLAGS: [(&str, &str); 7] = [
     ),
     ("ssh-keygen", "-N"),
     ("enc", "-k"),
+    ("secret", "--body"),
+    ("secret", "-b"),
     ("plink pscp", "-pw"),
 ];
 /// These take it with no space after `-p`.

@@ -6,10 +6,10 @@ use super::looks::{
     self, has_digit, has_letter, is_generated, is_listed, is_lowercase_word, is_path, is_wordy,
 };
 use super::masking::Masking;
-use super::names::Kind;
+use super::names::{self, Kind};
 
 const NOTHING: &str = "true false null none nil undefined yes no on off required optional string str text bytes bool \
-    boolean int any empty unset hidden masked enabled disabled default auto password secret token";
+    boolean int any empty unset hidden masked enabled disabled default auto password secret token unchanged changed updated rotated incorrect invalid missing expired accepted";
 const STAND_INS: [&str; 11] = [
     "your",
     "example",
@@ -126,6 +126,14 @@ pub fn stands_in(value: &str) -> bool {
     let is_reference = value.split_once(['=', ':']).is_some_and(|(name, rest)| {
         !rest.is_empty() && !has_digit(value) && is_wordy(name) && is_wordy(rest) && name.len() > 1
     });
+    // As in `secrets.DB_PASSWORD`.
+    let constant = value.rsplit('.').next().unwrap_or_default();
+    let is_secret_name = constant.contains('_')
+        && constant
+            .chars()
+            .all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+        && constant.chars().filter(char::is_ascii_digit).count() < 2
+        && names::is_mentioned(constant);
     let is_flag = value.starts_with('-') && is_lowercase_word(&value.replace('-', ""));
     let is_elsewhere = value.contains("://")
         || ["arn:", "sha256:"]
@@ -136,6 +144,7 @@ pub fn stands_in(value: &str) -> bool {
         || is_variable
         || is_template
         || is_described
+        || is_secret_name
         || is_flag
         || is_pattern
         || is_reference
@@ -163,6 +172,14 @@ pub fn is_code(value: &str) -> bool {
 pub fn is_evident(value: &str, kind: Kind) -> bool {
     if value.contains(' ') || !value.is_ascii() || stands_in(value) || is_code(value) {
         return false;
+    }
+    // No name is this long with nothing to part its words.
+    let is_unbroken = value.len() >= 24
+        && value
+            .chars()
+            .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit());
+    if is_unbroken && has_digit(value) && has_letter(value) {
+        return true;
     }
     match kind {
         Kind::Password => is_chosen_password(value) || (value.len() >= 10 && is_generated(value)),

@@ -91,6 +91,7 @@ impl Phone {
             Some(Fault::TooMany(seconds)) => {
                 refusal(429, "Too Many Requests: retry after", json!({"retry_after": seconds}))
             }
+            Some(Fault::Blocked) => refusal(403, "Forbidden: bot was blocked by the user", json!({})),
             Some(Fault::Refuse(why)) => refusal(400, why, json!({})),
                 Some(Fault::Conflict) => refusal(409, CONFLICT, json!({})),
             Some(Fault::Redeliver) if method == "getUpdates" => (

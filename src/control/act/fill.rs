@@ -1,0 +1,169 @@
+//! Puts a text on a shell's command line, and makes sure that the line is that text.
+
+use std::time::Duration;
+
+use super::keyboard::{Attempt, Keyboard};
+use super::line::fresh_prompt;
+use super::read_back;
+use super::scene::{CommandLine, Scene};
+use crate::control::focus::Focus;
+use crate::model::{Key, Miss, Why};
+use crate::terminal::Brackets;
+
+/// For a line editor, which may be at the far end of a slow link, to show anything.
+const TO_SHOW: Duration = Duration::from_secs(5);
+/// A line that has stayed the same for this long is not going to become our text.
+const DRAWN: Duration = Duration::from_millis(400);
+/// bash takes each line in a call of its own.
+const MOST_UNENTERED_LINES: usize = 200;
+/// The longest text that is typed key by key, and how many keys go in one call.
+const MOST_KEYS: usize = 8000;
+const KEYS_AT_ONCE: usize = 60;
+
+fn shell_of(focus: &Focus) -> &str {
+    match focus {
+        Focus::Prompt { shell, .. } => shell,
+        _ => "",
+    }
+}
+
+/// These always take a paste as text, in any editing mode.
+fn brackets_pastes(focus: &Focus) -> bool {
+    matches!(shell_of(focus), "zsh" | "fish")
+}
+
+/// Whether the text can be put there with no line of it entered.
+pub fn keeps_line_ends(scene: &Scene, text: &str) -> bool {
+    !text.contains('\n')
+        || match &scene.focus {
+            Focus::Program(_) => scene.is_full_screen,
+            focus if shell_of(focus) == "bash" => text.lines().count() <= MOST_UNENTERED_LINES,
+            focus => brackets_pastes(focus),
+        }
+}
+
+pub fn paste(keyboard: &mut Keyboard, scene: &Scene, text: &str) -> Attempt<()> {
+    let focus = &scene.focus;
+    if brackets_pastes(focus) && scene.command_line() == CommandLine::Prompt {
+        return keyboard.paste(text, Brackets::Always);
+    }
+    if focus.has_editor() && scene.command_line() == CommandLine::Prompt {
+        leave_vi_commands(keyboard)?;
+    }
+    if shell_of(focus) == "bash" && keeps_line_ends(scene, text) {
+        // Bracketed paste can be off, and a quoted line end is text either way.
+        for (index, line) in text.split('\n').enumerate() {
+            if index > 0 {
+                keyboard.press(&[Key::Ctrl('v'), Key::Ctrl('j')])?;
+            }
+            keyboard.paste(line, Brackets::IfAsked)?;
+        }
+        return Ok(());
+    }
+    let as_keys =
+        matches!(focus, Focus::Program(_)) && scene.is_full_screen && !text.contains('\n');
+    keyboard.paste(
+        text,
+        if as_keys {
+            Brackets::Never
+        } else {
+            Brackets::IfAsked
+        },
+    )
+}
+
+/// In vi's command mode a text would be taken for keys. In any other mode these two cancel out.
+fn leave_vi_commands(keyboard: &mut Keyboard) -> Attempt<()> {
+    keyboard.press(&[Key::Char('i'), Key::Backspace])
+}
+
+/// `Ok` once the line that was pasted at the prompt of `bare` is seen to be `text`.
+pub fn confirm(keyboard: &mut Keyboard, bare: &Scene, text: &str) -> Attempt<()> {
+    let Err(other) = await_line(keyboard, bare, text)? else {
+        return Ok(());
+    };
+    if !keeps_line_ends(bare, text) {
+        // Its first lines may be running, with their output on the screen.
+        return if read_back::shows_quoted(&other.screen, text) {
+            Err(Miss::Unknown(
+                "the shell rewrote the text, so Enter was not pressed".into(),
+            ))
+        } else {
+            Ok(())
+        };
+    }
+    let fresh = wipe(keyboard, bare, &other)?;
+    if matches!(shell_of(&fresh.focus), "zsh" | "bash") && text.len() <= MOST_KEYS {
+        spell(keyboard, text)?;
+    } else {
+        paste(keyboard, &fresh, text)?;
+    }
+    let Err(other) = await_line(keyboard, &fresh, text)? else {
+        return Ok(());
+    };
+    wipe(keyboard, bare, &other)?;
+    keyboard.refuse(Why::other(
+        "the command line did not show the text as it was sent, so Enter was not pressed",
+    ))
+}
+
+/// The inner error is the scene that shows something else.
+fn await_line(
+    keyboard: &mut Keyboard,
+    bare: &Scene,
+    text: &str,
+) -> Attempt<Result<(), Box<Scene>>> {
+    let mut last = (bare.clone(), keyboard.now());
+    let is_shown = keyboard.until(TO_SHOW, |keyboard| {
+        let scene = keyboard.look()?;
+        if read_back::shows(&bare.screen, &scene.screen, text) {
+            return Ok(Some(true));
+        }
+        let since = if scene.screen == last.0.screen {
+            last.1
+        } else {
+            keyboard.now()
+        };
+        let is_drawn = scene.screen != bare.screen && !keyboard.now().is_near(since, DRAWN);
+        let is_taken_on_trust = is_drawn
+            && read_back::is_taller_than(&scene.screen, text)
+            && !read_back::shows_quoted(&scene.screen, text);
+        last = (scene, since);
+        Ok(is_drawn.then_some(is_taken_on_trust))
+    })?;
+    Ok(if is_shown == Some(true) {
+        Ok(())
+    } else {
+        Err(Box::new(last.0))
+    })
+}
+
+fn wipe(keyboard: &mut Keyboard, bare: &Scene, now: &Scene) -> Attempt<Scene> {
+    // Ctrl-C is for our text, and not for what someone has started since.
+    if now.front != bare.front || !keyboard.focus().has_editor() {
+        return Err(Miss::Unknown("another program took the keyboard".into()));
+    }
+    let fresh = fresh_prompt(keyboard, now)?;
+    if fresh.command_line() != CommandLine::Prompt {
+        return Err(Miss::Unknown(
+            "the shell did not come back to its prompt".into(),
+        ));
+    }
+    keyboard.note_erased();
+    Ok(fresh)
+}
+
+/// A key after Ctrl-V goes into the line as it is, past any plug-in that is bound to it.
+fn spell(keyboard: &mut Keyboard, text: &str) -> Attempt<()> {
+    leave_vi_commands(keyboard)?;
+    let quoted = |c: char| match c {
+        '\n' => vec![Key::Ctrl('v'), Key::Ctrl('j')],
+        '\t' => vec![Key::Ctrl('v'), Key::Tab],
+        c if c.is_ascii_alphanumeric() || !c.is_ascii() => vec![Key::Char(c)],
+        c => vec![Key::Ctrl('v'), Key::Char(c)],
+    };
+    let characters: Vec<char> = text.chars().collect();
+    characters.chunks(KEYS_AT_ONCE).try_for_each(|chunk| {
+        keyboard.type_keys(&chunk.iter().copied().flat_map(quoted).collect::<Vec<_>>())
+    })
+}
