@@ -1,24 +1,13 @@
-//! A program that the settings declare to be an agent, read by rules that fit most terminal programs.
+//! A program that the settings declare to be an agent, and that the generic rules read.
 
 use std::time::Duration;
 
 use super::contract::Agent;
-use super::limit;
-use super::menu::{self, Menu, Picking, mentions};
+use super::generic;
 use super::typing::Typing;
 use crate::config::DeclaredAgent;
-use crate::model::{Choice, Dialog, Host, InputBox, Meaning, Reading, Screen, State};
+use crate::model::{Choice, Host, Meaning, Reading, Screen, State};
 use crate::terminal::Program;
-
-const YES_OR_NO: [&str; 6] = ["y/n", "yes/no", "(y)es", "[y]es", "[y,n", "y or n"];
-const BUSY: [&str; 6] = [
-    "to interrupt",
-    "esc to cancel",
-    "ctrl+c to cancel",
-    "to stop",
-    "thinking...",
-    "thinking…",
-];
 
 pub struct Declared {
     name: String,
@@ -76,73 +65,23 @@ impl Agent for Declared {
     }
 
     fn read(&self, screen: &Screen) -> Reading {
-        let lines = screen.lines();
-        let tail = &lines[lines.len().saturating_sub(20)..];
-        let last = screen.last_line().trim();
-        let written: Vec<&str> = tail
-            .iter()
-            .copied()
-            .filter(|line| !line.is_empty())
-            .collect();
-        let recent = menu::flowed(&written[written.len().saturating_sub(2)..]);
-        let list = Menu::find(tail, menu::width(&lines).max(80), Picking::Cursor);
-        let is_prompt = |line: &&str| line.trim_start().starts_with(['>', '❯', '›', '$']);
-
-        // An answered question has its answer after it.
-        if mentions(last, &YES_OR_NO) && last.ends_with([':', '?', ']', ')', '>']) {
-            let text = menu::unindented(&tail[tail.len().saturating_sub(12)..]);
-            let dialog = Dialog {
-                text,
-                choices: self.declared_choices(),
-                ..Dialog::default()
-            };
-            return Reading::dialog(State::Permission, "generic.yes-or-no", dialog);
-        }
-        let after = &tail[list.rows.end..];
-        if list.cursor.is_some()
-            && list.choices.len() > 1
-            && after.len() <= 3
-            && !after.iter().any(is_prompt)
-        {
-            let permits = list
-                .choices
-                .iter()
-                .any(|choice| choice.meaning == Meaning::Allow);
-            let mut dialog = list.dialog(tail);
-            if permits && !self.settings.approve.0.is_empty() {
-                dialog.choices = self.declared_choices();
-            }
-            return Reading::dialog(
-                if permits {
-                    State::Permission
-                } else {
-                    State::Menu
-                },
-                "generic.menu",
-                dialog,
-            );
-        }
-        // Above a prompt, the same words are history.
-        let at_prompt = last.ends_with(['>', '❯', '›', '$']);
-        let reading = if !at_prompt
-            && (mentions(&recent, &BUSY)
-                || recent.contains(|c| ('\u{2801}'..='\u{28ff}').contains(&c)))
-        {
-            Reading::new(State::Working, "generic.spinner")
-        } else if limit::is_limit(&recent) {
-            Reading::trouble(State::Limited, "generic.limit", &recent)
-        } else if at_prompt {
-            Reading::new(State::Idle, "generic.prompt")
-        } else {
-            Reading::new(State::Unknown, "generic.unsure")
+        let mut reading = generic::read(screen);
+        let Some(dialog) = reading
+            .dialog
+            .as_mut()
+            .filter(|_| reading.state == State::Permission)
+        else {
+            return reading;
         };
-        let typed = last
-            .strip_prefix(['>', '❯', '›'])
-            .filter(|rest| rest.starts_with(' ') && reading.state == State::Unknown);
-        reading.with_input(InputBox {
-            draft: typed.unwrap_or_default().trim().into(),
-            ..InputBox::default()
-        })
+        if dialog.choices.is_empty() || !self.settings.approve.0.is_empty() {
+            dialog.choices = self.declared_choices();
+        } else {
+            // Only the settings say what approves. Until they do, each label is offered as it is.
+            for choice in &mut dialog.choices {
+                choice.meaning = Meaning::Other;
+            }
+        }
+        reading
     }
 
     fn typing(&self) -> Typing {

@@ -30,7 +30,7 @@ fn pattern(source: &str) -> Regex {
     crate::model::text::pattern(&format!("(?i){source}"))
 }
 
-static EPOCH: LazyLock<Regex> = LazyLock::new(|| pattern(r"\|(\d{10})\b"));
+static EPOCH: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?:\||"resets_at": ?)(\d{10})\b"#));
 static DELAY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"\b(?:in|after) (?:about |~)?((?:\d+(?:\.\d+)? ?[dhmsw][a-z]*,? ?(?:and )?)+)")
 });

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::model::{Choice, Dialog, InputBox, Key, Meaning, Row, text};
 
-const CURSORS: [char; 6] = ['❯', '›', '●', '>', '▶', '➜'];
+const CURSORS: [char; 7] = ['→', '❯', '›', '●', '>', '▶', '➜'];
 const MOST_UNNUMBERED: usize = 12;
 
 /// How an option is picked.

@@ -3,13 +3,17 @@
 mod claude;
 mod codex;
 mod contract;
+mod copilot;
 mod declared;
 mod gemini;
+mod generic;
 mod keymap;
 mod limit;
 mod menu;
 mod opencode;
 mod payload;
+mod phrases;
+mod pi;
 mod progress;
 #[cfg(test)]
 mod recordings;
@@ -20,15 +24,19 @@ pub use limit::reset_time;
 pub use progress::substance;
 pub use typing::Typing;
 
-use crate::config::Config;
+use std::collections::BTreeMap;
+
+use crate::config::{Config, DeclaredAgent};
 use crate::model::{AgentName, Failure, Host, Reading, Result, Screen, Session, State};
 use crate::terminal::Program;
 
-const BUILT_IN: [&dyn Agent; 4] = [
+const BUILT_IN: [&dyn Agent; 6] = [
     &claude::Claude,
     &codex::Codex,
     &opencode::OpenCode,
     &gemini::Gemini,
+    &copilot::Copilot,
+    &pi::Pi,
 ];
 
 /// Whose hook it is when the command line does not say.
@@ -37,32 +45,21 @@ pub const DEFAULT: &str = claude::NAME;
 /// Set for agents that we start for ourselves, whose hooks then do nothing.
 pub const INTERNAL: &str = "AC_INTERNAL";
 
-/// As `Agent::read`, for text that may be only a limit's message and not a whole screen.
-pub fn read_excerpt(agent: &dyn Agent, screen: &Screen) -> Reading {
-    match agent.read(screen) {
-        reading
-            if reading.state != State::Unknown
-                || screen.rows.len() > 6
-                || !limit::is_limit(&screen.text()) =>
-        {
-            reading
-        }
-        _ => Reading::trouble(State::Limited, "limit-message", &screen.text()),
-    }
-}
-
 /// The built-in agents and those declared in the settings.
 #[derive(Default)]
 pub struct Agents {
     declared: Vec<declared::Declared>,
+    settings: BTreeMap<String, DeclaredAgent>,
 }
 
 impl Agents {
     pub fn new(config: &Config) -> Self {
         Self {
+            settings: config.agents.clone(),
             declared: config
                 .agents
                 .iter()
+                .filter(|(name, _)| BUILT_IN.iter().all(|agent| agent.name() != *name))
                 .map(|(name, settings)| declared::Declared::new(name, settings))
                 .collect(),
         }
@@ -72,6 +69,27 @@ impl Agents {
         BUILT_IN
             .into_iter()
             .chain(self.declared.iter().map(|agent| agent as &dyn Agent))
+    }
+
+    /// By the agent's rules, and then by the phrases that the user has added.
+    pub fn read(&self, agent: &dyn Agent, screen: &Screen) -> Reading {
+        match self.settings.get(agent.name()) {
+            Some(own) => phrases::mend(agent.read(screen), screen, own),
+            None => agent.read(screen),
+        }
+    }
+
+    /// As `read`, for text that may be only a limit's message and not a whole screen.
+    pub fn read_excerpt(&self, agent: &dyn Agent, screen: &Screen) -> Reading {
+        let reading = self.read(agent, screen);
+        if reading.state == State::Unknown
+            && screen.rows.len() <= 6
+            && limit::is_limit(&screen.text())
+        {
+            Reading::trouble(State::Limited, "limit-message", &screen.text())
+        } else {
+            reading
+        }
     }
 
     pub fn named(&self, name: &str) -> Result<&dyn Agent> {

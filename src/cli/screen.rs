@@ -98,7 +98,7 @@ fn classify(name: &str, now: Time, json: bool) -> Result<()> {
     let agents = Agents::new(&super::settings()?);
     let agent = agents.named(name)?;
     let screen = Screen::parse(&super::read_input(8)?);
-    let reading = agent::read_excerpt(agent, &screen);
+    let reading = agents.read_excerpt(agent, &screen);
     if !json {
         super::note(format_args!("rule: {}", reading.rule));
         return print(reading.state);

@@ -97,6 +97,13 @@ table!(DeclaredAgent {
     deny: Keys = Keys::default(),
     interrupt: Keys = Keys(vec![crate::model::Key::Escape]),
     submit_delay_ms: u64 = 150,
+    working_phrases: Vec<String> = Vec::new(),
+    idle_phrases: Vec<String> = Vec::new(),
+    dialog_phrases: Vec<String> = Vec::new(),
+    limit_phrases: Vec<String> = Vec::new(),
+    hints: Vec<String> = Vec::new(),
+    approve_labels: Vec<String> = Vec::new(),
+    deny_labels: Vec<String> = Vec::new(),
 });
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -48,7 +48,8 @@ pub fn fetch(local: &Local, id: &SessionId, path: &Path, consent: Consent) -> Re
         let known = secrets::known(local, &Source::Session(id.clone()));
         let holds = |bytes: &[u8]| {
             bytes
-                .utf8_chunks()
+                .split(|byte| *byte == 0)
+                .flat_map(<[u8]>::utf8_chunks)
                 .any(|chunk| chunk.valid().len() >= 8 && holds_secret(chunk.valid(), &known))
         };
         // Without its zeros, ASCII in UTF-16 reads as ASCII.

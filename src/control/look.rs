@@ -216,7 +216,7 @@ pub fn assess(local: &Local, sample: Sample, open: &[Request]) -> Scene {
     let agent = local.agents.of(&session);
     let view = agent.map(|agent| AgentView {
         typing: agent.typing(),
-        reading: (sighting == Sighting::Shown).then(|| agent.read(&screen)),
+        reading: (sighting == Sighting::Shown).then(|| local.agents.read(agent, &screen)),
         status: agent.status(&session),
         requests: requests::of(open, &session).cloned().collect(),
     });

@@ -13,7 +13,7 @@ const LOCATIONS: &str = ".ssh .aws .gnupg .azure .kube .password-store .secrets 
     .cargo/credentials.toml credentials.json credentials.yml credentials.yaml credentials.tfrc.json \
     application_default_credentials.json service-account.json secrets.json secrets.yml secrets.yaml secrets.toml \
     token.json huggingface/token .credentials.json auth.json .claude.json .codex/auth.json opencode/auth.json \
-    .gemini/oauth_creds.json mcp-oauth-tokens.json mcp-auth.json .config/github-copilot etc/shadow etc/shadow- \
+    .gemini/oauth_creds.json mcp-oauth-tokens.json mcp-auth.json .config/github-copilot .copilot/config.json etc/shadow etc/shadow- \
     etc/gshadow etc/master.passwd";
 
 const EXTENSIONS: &str =

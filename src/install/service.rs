@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::installer::{Installer, sibling};
+use crate::clock::Deadline;
 use crate::config::{self, replace_file, tilde};
 use crate::model::{Context, Failure, Result, Right};
 use crate::terminal::child;
@@ -13,7 +14,28 @@ use crate::terminal::child;
 const UNIT: &str = "ac-poll.service";
 const LABEL: &str = "ac-tools.ac-poll";
 /// A service reads no shell profile, so it gets these as they are now. The token's variable is not among them.
-const PASSED_ON: [&str; 5] = ["PATH", "LANG", "SHELL", "TMUX_TMPDIR", "TZ"];
+const PASSED_ON: [&str; 9] = [
+    "PATH",
+    "LANG",
+    "SHELL",
+    "TMUX_TMPDIR",
+    "TZ",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NO_PROXY",
+    "no_proxy",
+];
+/// These too, unless they hold a password.
+const PROXIES: [&str; 6] = [
+    "ALL_PROXY",
+    "all_proxy",
+    "HTTPS_PROXY",
+    "https_proxy",
+    "HTTP_PROXY",
+    "http_proxy",
+];
+/// launchd refuses to start a service while its last copy is still stopping.
+const TO_STOP: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Manager {
@@ -79,16 +101,16 @@ impl Manager {
             installer.paths.pinned(),
         ]
         .concat();
-        let names = PASSED_ON.into_iter().chain(
+        let names = PASSED_ON.into_iter().chain(PROXIES).chain(
             installer
                 .agents
                 .all()
                 .flat_map(|agent| agent.home_variables())
                 .copied(),
         );
-        let environment: Vec<(&str, String)> = names
+        let (withheld, environment): (Vec<(&str, String)>, Vec<_>) = names
             .filter_map(|name| Some((name, std::env::var(name).ok()?)))
-            .collect();
+            .partition(|(name, value)| PROXIES.contains(name) && value.contains('@'));
         if command
             .iter()
             .chain(environment.iter().map(|(_, value)| value))
@@ -116,18 +138,32 @@ impl Manager {
             .try_for_each(|step| systemctl(step).map(drop)),
             Self::Launchd => {
                 let _ = self.stop();
-                ask(
-                    "launchctl",
-                    &["bootstrap", &domain(), &file.to_string_lossy()],
-                )
-                .map(drop)
+                let start = || {
+                    ask(
+                        "launchctl",
+                        &["bootstrap", &domain(), &file.to_string_lossy()],
+                    )
+                    .map(drop)
+                };
+                if Deadline::after(TO_STOP).until_true(|| start().is_ok()) {
+                    Ok(())
+                } else {
+                    start()
+                }
             }
         };
         started.context(format_args!(
             "{} is written, but did not start",
             tilde(&file)
         ))?;
-        Ok(format!("The service is running, from {}.", tilde(&file)))
+        let advice = withheld.first().map(|(name, _)| {
+            format!("\n{name} holds a password, so the service was not given it. Set telegram.proxy to the same value.")
+        });
+        Ok(format!(
+            "The service is running, from {}.{}",
+            tilde(&file),
+            advice.unwrap_or_default()
+        ))
     }
 
     fn stop(self) -> Result<String> {

@@ -12,6 +12,20 @@ pub enum Color {
     Rgb(u8, u8, u8),
 }
 
+impl Color {
+    /// As programs draw a hint.
+    pub fn is_grey(self) -> bool {
+        match self {
+            Self::Default => false,
+            Self::Indexed(index) => matches!(index, 8 | 238..=248),
+            Self::Rgb(red, green, blue) => {
+                let (least, most) = (red.min(green).min(blue), red.max(green).max(blue));
+                most - least < 32 && (64..184).contains(&most)
+            }
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Style {
     pub foreground: Color,

@@ -84,7 +84,8 @@ impl Program {
     /// `codex` for `node /usr/bin/codex.js` and for `/usr/bin/codex` alike.
     pub fn name(&self) -> &str {
         let file = file_name(self.path()).trim_start_matches(['-', '.']);
-        [".exe", ".js", ".mjs", ".py"]
+        // Nix renames a program that it wraps.
+        [".exe", ".js", ".mjs", ".py", "-unwrapped", "-wrapped"]
             .iter()
             .find_map(|ending| file.strip_suffix(ending))
             .unwrap_or(file)

@@ -70,6 +70,27 @@ impl Rig {
                 self.set("GEMINI_API_KEY", "dummy");
                 self.set("GOOGLE_GEMINI_BASE_URL", url);
             }
+            "copilot" => {
+                self.write(
+                    ".copilot/config.json",
+                    json!({"trustedFolders": [project], "banner": "never"}).to_string(),
+                );
+                self.set("COPILOT_OFFLINE", "true");
+                self.set("COPILOT_PROVIDER_BASE_URL", format!("{url}/v1"));
+                self.set("COPILOT_MODEL", "mock");
+            }
+            "pi" => {
+                let provider = json!({"baseUrl": format!("{url}/v1"), "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "mock"}]});
+                self.write(
+                    ".pi/agent/models.json",
+                    json!({"providers": {"mock": provider}}).to_string(),
+                );
+                self.write(
+                    ".pi/agent/settings.json",
+                    json!({"defaultProvider": "mock", "defaultModel": "mock"}).to_string(),
+                );
+                self.set("PI_OFFLINE", "1");
+            }
             _ => {
                 let provider = json!({"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": format!("{url}/v1"), "apiKey": "dummy"}, "models": {"one": {}}});
                 self.write(".config/opencode/opencode.json", json!({"model": "mock/one", "autoupdate": false, "permission": {"bash": "ask"}, "provider": {"mock": provider}}).to_string());

@@ -148,7 +148,7 @@ pub fn peak_memory() -> u64 {
 /// In MiB, with three files of 40 MB asked for at once.
 pub fn peak_with_files() -> u64 {
     let rig = Rig::new();
-    rig.write("project/big.bin", vec![0xFF; 40 << 20]);
+    rig.write("project/big.bin", vec![0; 40 << 20]);
     let (_pane, poll) = (rig.shell("bash"), rig.poll());
     (0..3).for_each(|_| _ = rig.phone.say("/get 1 big.bin"));
     within(120, "the files", || {

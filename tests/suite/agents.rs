@@ -1,6 +1,6 @@
-//! The real Codex, OpenCode and Gemini CLI, and an agent declared in the settings.
+//! The real agents other than Claude Code, and an agent declared in the settings.
 
-use crate::rig::{Rig, until, within};
+use crate::rig::{Rig, tool, until, within};
 
 pub fn allow_and_deny(rig: &Rig, pane: &str, number: &str) {
     let phone = &rig.phone;
@@ -285,4 +285,112 @@ fn opencode_with_no_plugin_takes_words_beside_check_boxes() {
     phone.reply(&phone.card("Which checks", "Lint"), "Fuzzing");
     rig.await_screen(&pane, "Fuzzing");
     assert!(!rig.screen(&pane).contains("4Fuzzing"));
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn copilot_goes_through_the_loop() {
+    let rig = Rig::new();
+    let (_model, _poll) = (rig.model("copilot"), rig.poll());
+    let (pane, number) = rig.launch("copilot");
+    let phone = &rig.phone;
+    let call = |command: &str| format!(r#"TOOL: bash {{"command":"{command}","description":"x"}}"#);
+    phone.say(&format!("/run {number} {}", call("ls -a")));
+    phone.sees("Tool result");
+    assert!(
+        phone.with("🔐").is_empty(),
+        "a call that needs no asking got a card"
+    );
+
+    for (file, button, outcome) in [
+        ("allowed", "Allow", "Allowed"),
+        ("denied", "Deny", "Denied"),
+    ] {
+        rig.run(&["ac-send", &number, &call(&format!("touch {file}"))])
+            .ok();
+        let card = phone.card(&format!("touch {file}"), button);
+        phone.tap(&card, button);
+        phone.becomes(&card, outcome);
+        rig.await_state(&pane, "done|idle");
+    }
+    assert!(rig.has("project/allowed") && !rig.has("project/denied"));
+
+    let form = r#"{"message":"Which one?","requestedSchema":{"properties":{"db":{"type":"string","enum":["Redis","SQLite"]}}}}"#;
+    rig.run(&["ac-send", &number, &format!("TOOL: ask_user {form}")])
+        .ok();
+    phone.tap(&phone.card("Which one?", "SQLite"), "SQLite");
+    until("the answer", || {
+        phone
+            .with("Tool result")
+            .into_iter()
+            .find(|sent| sent.text.contains("SQLite"))
+    });
+    is_stopped(&rig, &pane, &number);
+}
+
+pub fn is_stopped(rig: &Rig, pane: &str, number: &str) {
+    rig.await_state(pane, "done|idle");
+    rig.run(&["ac-send", number, "SLOW 300"]).ok();
+    rig.await_state(pane, "working");
+    rig.phone.say(&format!("/stop {number}"));
+    rig.phone.sees("Interrupted.");
+    rig.run(&["ac-send", number, "SAY: once more"]).ok();
+    rig.phone.sees("\n\nonce more");
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn pi_goes_through_the_loop_with_its_own_keys() {
+    let rig = Rig::new();
+    let (_model, _poll) = (rig.model("pi"), rig.poll());
+    rig.write(
+        ".pi/agent/extensions/gate.js",
+        "export default (pi) => pi.on('tool_call', async ({input}, {ui}) => ({block: !await ui.confirm('Run it?', input.command)}))",
+    );
+    rig.write(
+        ".pi/agent/keybindings.json",
+        r#"{"tui.input.submit": "ctrl+enter", "tui.input.newLine": "enter", "app.interrupt": ["ctrl+q"]}"#,
+    );
+    let (pane, number) = rig.launch("pi");
+    rig.phone.say(&format!("/run {number} SAY: ready"));
+    rig.phone.reply(
+        &rig.phone.sees("\n\nready"),
+        r#"TOOL: bash {"command":"touch allowed"}"#,
+    );
+    rig.phone.tap(&rig.phone.card("Run it?", "Yes"), "Yes");
+    rig.await_file("project/allowed");
+    rig.phone.sees("Tool result");
+    is_stopped(&rig, &pane, &number);
+}
+
+/// Under another name, with no hooks and no rules of its own.
+#[test]
+#[ignore = "needs the agents"]
+fn an_agent_that_is_only_declared_is_read_and_answered() {
+    let rig = Rig::new();
+    rig.configure("[agents.stranger]\n");
+    let (_model, _poll) = (rig.model("copilot"), rig.poll());
+    rig.run(&["ac-ctl", "hooks", "uninstall", "copilot"]).ok();
+    let program = tool("npm/node_modules/@github")
+        .read_dir()
+        .unwrap()
+        .flatten()
+        .map(|entry| entry.path().join("copilot"))
+        .find(|path| path.is_file());
+    let (pane, number) = rig.launch(&format!(
+        "(exec -a stranger {})",
+        program.unwrap().display()
+    ));
+    assert_eq!(rig.await_state(&pane, "idle")["agent"], "stranger");
+    rig.run(&[
+        "ac-send",
+        &number,
+        r#"TOOL: bash {"command":"touch made","description":"x"}"#,
+    ])
+    .ok();
+    let card = rig.phone.card("touch made", "Yes");
+    assert!(!card.labels().contains(&"Allow"), "{:?}", card.labels());
+    rig.phone.tap(&card, "Yes");
+    rig.await_file("project/made");
+    rig.await_state(&pane, "idle|done");
 }

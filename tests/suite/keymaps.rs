@@ -2,17 +2,27 @@
 
 use serde_json::json;
 
-use crate::agents::{allow_and_deny, codex};
+use crate::agents::{allow_and_deny, codex, is_stopped};
 use crate::claude::MANUAL;
 use crate::rig::Rig;
 
 fn is_prompted_and_stopped(rig: &Rig, pane: &str, number: &str) {
     allow_and_deny(rig, pane, number);
-    rig.run(&["ac-send", number, "SLOW 300"]).ok();
-    rig.await_state(pane, "working");
-    rig.phone.say(&format!("/stop {number}"));
-    rig.phone.sees("Interrupted.");
-    rig.await_state(pane, "idle|done");
+    is_stopped(rig, pane, number);
+}
+
+#[test]
+#[ignore = "needs the agents"]
+fn claude_code_is_worked_named_fullscreen_and_with_a_screen_reader() {
+    for line in [
+        format!("CLAUDE_CODE_NO_FLICKER=1 {MANUAL} -n billing"),
+        format!("{MANUAL} --ax-screen-reader"),
+    ] {
+        let rig = Rig::new();
+        let (_model, _poll) = (rig.model("claude"), rig.poll());
+        let (pane, number) = rig.launch(&line);
+        is_prompted_and_stopped(&rig, &pane, &number);
+    }
 }
 
 #[test]

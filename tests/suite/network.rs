@@ -207,9 +207,9 @@ fn only_a_link_that_telegram_would_refuse_becomes_text() {
 fn a_link_that_telegram_refuses_costs_only_itself() {
     let rig = Rig::new();
     let _poll = rig.poll();
-    ["No agents", "passphrase"]
-        .iter()
-        .for_each(|greeting| _ = rig.phone.sees(greeting));
+    until("the greeting and the board", || {
+        (rig.phone.calls("sendMessage").len() == 2).then_some(())
+    });
     let refusal = Fault::Refuse("Bad Request: entity URL 'https://odd.example/a' is invalid");
     rig.phone.world().faults.push_back(("sendMessage", refusal));
     let words = "[one](https://odd.example/a) and [two](https://example.com)";
@@ -226,9 +226,9 @@ fn a_link_that_telegram_refuses_costs_only_itself() {
 fn a_message_waits_for_an_owner_who_has_blocked_the_bot() {
     let rig = Rig::new();
     let _poll = rig.poll();
-    ["No agents", "passphrase"]
-        .iter()
-        .for_each(|greeting| _ = rig.phone.sees(greeting));
+    until("the greeting and the board", || {
+        (rig.phone.calls("sendMessage").len() == 2).then_some(())
+    });
     rig.phone
         .world()
         .faults

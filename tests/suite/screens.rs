@@ -27,7 +27,7 @@ fn recording(agent: &str, name: &str) -> String {
 #[test]
 fn recordings() {
     let (rig, mut wrong, mut random) = (Rig::new(), Vec::new(), fastrand::Rng::with_seed(2));
-    for agent in ["claude", "codex", "gemini", "opencode"] {
+    for agent in ["claude", "codex", "copilot", "gemini", "opencode", "pi"] {
         for file in std::fs::read_dir(fixture(&format!("{agent}/screens")))
             .unwrap()
             .flatten()
@@ -134,4 +134,19 @@ fn options_are_whole_at_any_width() {
         [&themes[0], &themes[1], &themes[7]],
         ["Auto (match terminal)", "Dark mode", "New custom theme…"]
     );
+}
+
+#[test]
+fn phrases_in_the_settings_outrank_an_agent_s_rules() {
+    let rig = Rig::new();
+    rig.configure("[agents.claude]\nworking_phrases = ['hold on']\nhints = ['Ask away']\n[agents.other]\napprove_labels = ['Go ahead']\n");
+    let rule = "─".repeat(40);
+    let boxed = |footer: &str| format!("{rule}\n❯ Ask away\n{rule}\n  {footer}");
+    assert_eq!(
+        classify(&rig, "claude", &boxed("Hold on"))["state"],
+        "working"
+    );
+    assert_eq!(classify(&rig, "claude", &boxed("ready"))["state"], "idle");
+    let list = "Run make?\n> Go ahead\n  Leave it";
+    assert_eq!(classify(&rig, "other", list)["state"], "permission");
 }

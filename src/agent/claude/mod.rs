@@ -5,6 +5,7 @@ mod form;
 mod hooks;
 mod keys;
 mod processes;
+mod reader;
 mod screen;
 
 use std::os::unix::net::UnixStream;

@@ -1,7 +1,7 @@
 //! Claude Code's screen. Its own furniture starts in the first column and what the model says never does, so
 //! quoted prompts cannot pass for real ones.
 
-use super::form;
+use super::{form, reader};
 use crate::agent::limit::is_limit;
 use crate::agent::menu::{
     self, Menu, Picking, flowed, is_rule, last_entry, last_paragraph, mentions,
@@ -32,7 +32,8 @@ pub fn read(screen: &Screen) -> Reading {
     // A named conversation draws its name under a dialog too.
     lines.pop_if(|line| name_in_rule(line).is_some());
     let Some((top, bottom)) = menu::ruled_box(&lines, &['❯', '!']) else {
-        return dialog(&lines, width, false)
+        return reader::read(&lines)
+            .or_else(|| dialog(&lines, width, false))
             .unwrap_or(Reading::new(State::Unknown, "claude.no-input-box"));
     };
     let footer = flowed(&lines[bottom + 1..]);

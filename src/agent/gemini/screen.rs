@@ -4,12 +4,6 @@ use crate::agent::limit::is_limit;
 use crate::agent::menu::{self, Menu, Picking, flowed, is_rule, mentions};
 use crate::model::{Choice, InputBox, Key, Meaning, Reading, Screen, State};
 
-const PLACEHOLDERS: [&str; 3] = [
-    "Type your message or @",
-    "Type your shell command",
-    "Press 'i' for INSERT",
-];
-
 pub fn read(screen: &Screen) -> Reading {
     let lines = screen.lines();
     let frame = lines
@@ -43,10 +37,8 @@ fn input(below: &[&str]) -> Option<InputBox> {
         .join("\n");
     let shell_mode = below[start].starts_with(" !");
     Some(
-        if PLACEHOLDERS
-            .iter()
-            .any(|placeholder| text.trim_start().starts_with(placeholder))
-        {
+        // Whatever its words, a hint stands two columns past the cursor.
+        if text.starts_with("  ") && !text.starts_with("   ") {
             InputBox {
                 suggestion: Some(text.trim().into()),
                 shell_mode,
