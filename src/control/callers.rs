@@ -14,7 +14,15 @@ pub fn caller_of_command(local: &Local) -> Caller {
             },
             own: Some(id),
         },
-        None => Caller::Desk,
+        None if Processes::default().this().is_some() => Caller::Desk,
+        // In a sandbox that hides the process table, nothing shows that this is the desk.
+        None => Caller::Client {
+            client: Client {
+                id: ClientId("unknown".into()),
+                name: "an unknown caller".into(),
+            },
+            own: None,
+        },
     }
 }
 

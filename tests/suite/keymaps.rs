@@ -1,4 +1,4 @@
-//! The real agents, with keys that their users have bound.
+//! The real agents, with the keys, modes and wrappers that their users have set up.
 
 use serde_json::json;
 
@@ -104,5 +104,18 @@ fn with_no_key_to_submit_nothing_is_typed() {
     assert!(
         sent.err.contains("keymap has no key") && !rig.has("typed"),
         "{sent:?}"
+    );
+}
+
+#[test]
+fn an_agent_that_nix_has_wrapped_is_one_session() {
+    let rig = Rig::new();
+    rig.stand_in(":", "echo $line > ~/prompt; line=; box");
+    rig.script(".claude-unwrapped", &rig.read("bin/claude"));
+    let (_, number) = rig.launch(".claude-unwrapped");
+    rig.run(&["ac-send", &number, "hello"]).ok();
+    assert_eq!(
+        (rig.read("prompt").trim(), rig.sessions().len()),
+        ("hello", 1)
     );
 }

@@ -230,6 +230,36 @@ fn service_files_have_absolute_paths_and_spare_tmux() {
 }
 
 #[test]
+fn the_service_gets_proxies_and_certificates_but_no_password() {
+    let rig = Rig::new();
+    rig.script("launchctl", "true");
+    rig.set("HTTP_PROXY", "http://127.0.0.1:9");
+    rig.set("HTTPS_PROXY", "http://me:hunter2@127.0.0.1:9");
+    rig.set("SSL_CERT_FILE", "/etc/company.pem");
+    let said = rig
+        .run(&["ac-ctl", "service", "install", "--manager", "launchd"])
+        .ok();
+    let plist = rig.read("Library/LaunchAgents/ac-tools.ac-poll.plist");
+    assert!(plist.contains("http://127.0.0.1:9") && plist.contains("company.pem"));
+    assert!(
+        !plist.contains("hunter2") && said.contains("telegram.proxy"),
+        "{said}"
+    );
+}
+
+#[test]
+fn launchd_is_asked_again_while_the_old_service_stops() {
+    let rig = Rig::new();
+    rig.script(
+        "launchctl",
+        "[ $1 = bootout ] || [ -e ~/refused ] || { touch ~/refused; exit 5; }",
+    );
+    rig.run(&["ac-ctl", "service", "install", "--manager", "launchd"])
+        .ok();
+    assert!(rig.has("refused"));
+}
+
+#[test]
 #[ignore = "needs Node and openssl"]
 fn the_token_crosses_tls_only_to_a_trusted_server() {
     let rig = Rig::new();

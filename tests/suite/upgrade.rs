@@ -276,7 +276,14 @@ fn hooks_are_recognised_and_removed_to_the_byte() {
             .iter()
             .map(|hooks| hooks["status"].as_str().unwrap())
             .collect::<Vec<_>>(),
-        ["installed", "stale", "stale", "stale"]
+        [
+            "installed",
+            "stale",
+            "stale",
+            "stale",
+            "not_installed",
+            "not_installed"
+        ]
     );
     assert_eq!(
         rig.read(".claude/settings.json"),

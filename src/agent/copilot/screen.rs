@@ -2,7 +2,7 @@
 
 use crate::agent::generic;
 use crate::agent::limit::is_limit;
-use crate::agent::menu::{self, flowed, last_paragraph};
+use crate::agent::menu::{self, flowed, last_paragraph, mentions};
 use crate::model::{Key, Reading, Screen, State};
 
 const SPINNERS: [char; 4] = ['○', '◎', '◉', '●'];
@@ -21,18 +21,21 @@ pub fn read(screen: &Screen) -> Reading {
     // The row above the box names the directory.
     let above = &lines[..top.saturating_sub(1)];
     let said = last_paragraph(above);
-    let reading = if footer.starts_with(SPINNERS) && footer.contains("esc") {
+    let was_cut_short = mentions(
+        &said,
+        &["operation cancelled by user", "operation aborted by user"],
+    );
+    let has_failed = said.starts_with('✗') && !was_cut_short;
+    let mut reading = if footer.starts_with(SPINNERS) && footer.contains("esc") {
         Reading::new(State::Working, "copilot.footer")
-    } else if said.starts_with('✗') && is_limit(&said) {
+    } else if has_failed && is_limit(&said) {
         Reading::trouble(State::Limited, "copilot.limit", &said)
-    } else if said.starts_with('✗') {
+    } else if has_failed {
         Reading::trouble(State::Error, "copilot.error", &said)
     } else {
-        Reading {
-            was_cut_short: said.ends_with("Operation cancelled by user"),
-            ..Reading::new(State::Idle, "copilot.input-box")
-        }
+        Reading::new(State::Idle, "copilot.input-box")
     };
+    reading.was_cut_short = was_cut_short;
     let mut input = menu::dim_input(&screen.rows[top + 1..bottom]);
     input.completion = menu::completion(&lines[..top], "┃ ❯ /");
     reading.with_input(input)

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::keyboard::{Attempt, Keyboard};
-use super::line::fresh_prompt;
 use super::read_back;
 use super::scene::{CommandLine, Scene};
 use crate::control::focus::Focus;
@@ -166,4 +165,15 @@ fn spell(keyboard: &mut Keyboard, text: &str) -> Attempt<()> {
     characters.chunks(KEYS_AT_ONCE).try_for_each(|chunk| {
         keyboard.type_keys(&chunk.iter().copied().flat_map(quoted).collect::<Vec<_>>())
     })
+}
+
+/// Gives up the line with Ctrl-C.
+pub fn fresh_prompt(keyboard: &mut Keyboard, before: &Scene) -> Attempt<Scene> {
+    keyboard.press(&[Key::Ctrl('c')])?;
+    let is_back = |scene: &Scene| {
+        let is_new = scene.screen != before.screen && !scene.screen.last_line().ends_with("^C");
+        is_new && scene.command_line() != CommandLine::Busy
+    };
+    let back = keyboard.await_scene(DRAWN * 2, is_back)?;
+    keyboard.next_scene(back.as_ref().unwrap_or(before))
 }

@@ -324,7 +324,7 @@ fn clear_line(keyboard: &mut Keyboard, scene: &Scene, purpose: Purpose) -> Attem
         // Vi keys, a draft of several lines or an unusual prompt: only a fresh prompt is sure to be bare.
         None => {
             let left = keyboard.look()?;
-            let fresh = fresh_prompt(keyboard, &left)?;
+            let fresh = fill::fresh_prompt(keyboard, &left)?;
             // A prompt with a clock in it differs each time, and is no draft.
             let had_draft =
                 left.screen.last_line() != old || old.starts_with(fresh.screen.last_line());
@@ -344,16 +344,6 @@ fn clear_line(keyboard: &mut Keyboard, scene: &Scene, purpose: Purpose) -> Attem
         note,
         scene: Some(fresh),
     })
-}
-
-pub fn fresh_prompt(keyboard: &mut Keyboard, before: &Scene) -> Attempt<Scene> {
-    keyboard.press(&[Key::Ctrl('c')])?;
-    let is_back = |scene: &Scene| {
-        let is_new = scene.screen != before.screen && !scene.screen.last_line().ends_with("^C");
-        is_new && scene.command_line() != CommandLine::Busy
-    };
-    let back = keyboard.await_scene(TO_REDRAW * 2, is_back)?;
-    keyboard.next_scene(back.as_ref().unwrap_or(before))
 }
 
 fn await_echo(keyboard: &mut Keyboard, before: &Scene, line: &str) -> Attempt<()> {

@@ -3,7 +3,7 @@
 /// How many rows above a prompt can be part of it.
 const MOST_ROWS: usize = 5;
 
-/// Whether the output ends with a row like one that stood above the prompt before.
+/// Whether the output ends with a row like one that stood above each earlier prompt.
 pub fn may_end(output: &str, screen_before: &str) -> bool {
     let outline = |row: &str| -> String {
         let letters = row
@@ -12,9 +12,19 @@ pub fn may_end(output: &str, screen_before: &str) -> bool {
         letters.take(2).collect()
     };
     let last = output.lines().last().unwrap_or_default();
-    let mut above = screen_before.lines().rev().skip(1).take(MOST_ROWS);
-    above
-        .any(|row| outline(row) == outline(last) && row.trim().is_empty() == last.trim().is_empty())
+    let is_alike = |row: &&str| {
+        outline(row) == outline(last) && row.trim().is_empty() == last.trim().is_empty()
+    };
+    let rows: Vec<&str> = screen_before.lines().collect();
+    let mut prompts = (0..rows.len()).filter(|row| {
+        rows.last()
+            .is_some_and(|prompt| rows[*row].starts_with(prompt))
+    });
+    prompts.all(|row| {
+        rows[row.saturating_sub(MOST_ROWS)..row]
+            .iter()
+            .any(is_alike)
+    })
 }
 
 /// `printed` is what an empty line gave.
