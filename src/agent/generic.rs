@@ -46,24 +46,37 @@ fn question(lines: &[&str]) -> Option<Reading> {
 pub fn list(lines: &[&str]) -> Option<Reading> {
     let width = menu::width(lines).max(80);
     let framed = last_frame(lines).filter(|rows| rows.end + FOOTER >= lines.len());
-    let rows: Vec<&str> = match &framed {
-        Some(rows) => lines[rows.clone()]
-            .iter()
-            .map(|line| unframed(line))
-            .collect(),
-        None => lines[lines.len().saturating_sub(20)..].to_vec(),
-    };
-    let list = Menu::find(
-        &rows,
-        width - 4 * usize::from(framed.is_some()),
-        Picking::Cursor,
-    );
+    let inside: Vec<&str> = lines[framed.unwrap_or_default()]
+        .iter()
+        .map(|line| unframed(line))
+        .collect();
+    // A prompt of several rows in an input box looks like a list, but has no question above it.
+    let is_draft = inside
+        .first()
+        .is_some_and(|row| row.trim_start().starts_with(PROMPTS));
+    let tail = &lines[lines.len().saturating_sub(20)..];
+    let below = lines
+        .iter()
+        .rev()
+        .take_while(|line| !line.ends_with(['─', '╯', '┘']))
+        .count();
+    if is_draft {
+        return list_in(&lines[lines.len() - below..], width);
+    }
+    let is_plain = inside.is_empty() || list_in(&lines[lines.len() - below..], width).is_some();
+    if is_plain {
+        list_in(tail, width)
+    } else {
+        list_in(&inside, width - 4)
+    }
+}
+
+fn list_in(rows: &[&str], width: usize) -> Option<Reading> {
+    let list = Menu::find(rows, width, Picking::Cursor);
     let mut after = rows[list.rows.end..].iter().filter(|row| !row.is_empty());
     let is_last =
         after.clone().count() <= 3 && !after.any(|row| row.trim_start().starts_with(PROMPTS));
-    // A prompt of several rows in an input box looks like a list, but has no numbers or hints.
-    let is_draft = framed.is_some() && list.rows.start == 0 && list.rows.end == rows.len();
-    if list.cursor.is_none() || list.choices.len() < 2 || !is_last || is_draft {
+    if list.cursor.is_none() || list.choices.len() < 2 || !is_last {
         return None;
     }
     let permits = list
@@ -75,7 +88,7 @@ pub fn list(lines: &[&str]) -> Option<Reading> {
     } else {
         State::Menu
     };
-    Some(Reading::dialog(state, "generic.menu", list.dialog(&rows)))
+    Some(Reading::dialog(state, "generic.menu", list.dialog(rows)))
 }
 
 /// The rows inside the last frame, whether it has corners or is only two rules.
@@ -111,7 +124,7 @@ fn boxed(screen: &Screen) -> Option<Reading> {
     if !is_input
         || lines[rows.end + 1..]
             .iter()
-            .any(|line| line.starts_with(PROMPTS))
+            .any(|line| line.trim_start().starts_with(PROMPTS))
     {
         return None;
     }

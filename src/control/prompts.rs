@@ -51,8 +51,8 @@ pub fn continues_command(line: &str) -> bool {
     })
 }
 
-/// Whether the last row continues a command whatever it looks like: it is no prompt, and the nearest
-/// prompt above it has an unfinished command.
+/// Whether the last row continues a command whatever it looks like: it is no prompt, and it follows a
+/// prompt with an unfinished command.
 pub fn ends_inside_command(rows: &[&str], known_prompt: Option<&str>) -> bool {
     let known = known_prompt.filter(|prompt| !prompt.is_empty());
     let command_in = |row: &str| {
@@ -65,12 +65,19 @@ pub fn ends_inside_command(rows: &[&str], known_prompt: Option<&str>) -> bool {
             .or_else(after_sign)
             .map(str::to_owned)
     };
-    let mut commands = rows.iter().rev().map(|row| command_in(row));
-    commands.next().is_some_and(|last| last.is_none())
-        && commands
-            .flatten()
-            .next()
-            .is_some_and(|command| guard::is_unfinished(&command))
+    let Some(last) = rows
+        .last()
+        .filter(|last| command_in(last).is_none() && !looks_like_prompt(last))
+    else {
+        return false;
+    };
+    let second_prompt = last.split_whitespace().next();
+    let first = rows
+        .iter()
+        .rfind(|row| row.split_whitespace().next() != second_prompt);
+    first
+        .and_then(|row| command_in(row))
+        .is_some_and(|command| guard::is_unfinished(&command))
 }
 
 /// A question of the shell's own, as `read -p` or zsh's `rm *` asks.
@@ -86,4 +93,21 @@ pub fn is_only_prompt(line: &str) -> bool {
     let is_fish = left.contains('@') && left.ends_with('>') && !left.ends_with(" >");
     (left.ends_with(PROMPT_SIGNS) || is_fish || left == ">")
         && !has_prompt_sign(left.trim_end_matches(PROMPT_SIGNS))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ends_inside_command;
+
+    #[test]
+    fn only_rows_that_follow_an_unfinished_command_continue_it() {
+        assert!(ends_inside_command(&["p$ echo 'a", "∙ b", "∙"], None));
+        assert!(ends_inside_command(&["p$ for x in 1; do", "..."], None));
+        assert!(!ends_inside_command(&["p$ echo 'a'", "odd:"], None));
+        assert!(!ends_inside_command(&["# it's a note", "➜  project"], None));
+        assert!(!ends_inside_command(
+            &["# it's a note", "more", "odd:"],
+            None
+        ));
+    }
 }

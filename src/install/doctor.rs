@@ -89,6 +89,18 @@ pub fn examine(installer: &Installer) -> Vec<Check> {
             &format!("run `ac-ctl hooks install {}`", agent.name()),
         ));
     }
+    for (agent, home) in hooks::bare_homes(installer) {
+        let fix = format!(
+            "run `ac-ctl hooks install {}` with {} set as it is for that agent",
+            agent.name(),
+            agent.home_variables().join(" and "),
+        );
+        let detail = format!(
+            "not installed in {}, which a running agent uses",
+            tilde(&home)
+        );
+        checks.push(check(&format!("{} hooks", agent.name()), Err(detail), &fix));
+    }
     let exposed =
         exposed(&installer.paths.state, 0o077).or_else(|| exposed(&installer.paths.config, 0o022));
     let fix = exposed

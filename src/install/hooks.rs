@@ -1,5 +1,6 @@
 //! Installs hooks into agents' settings, and gives the same bytes back on removal.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fmt, fs, io};
@@ -10,7 +11,7 @@ use super::installer::{Installer, on_path, sibling};
 use super::json::Document;
 use crate::agent::{Agent, Installation};
 use crate::config::{self, replace_file, tilde};
-use crate::model::{Context, Digest, Failure, Result, Right, Time};
+use crate::model::{Context, Digest, Failure, Result, Right, Session, Time};
 use crate::state::Table;
 
 /// What a file was before we first changed it.
@@ -273,6 +274,30 @@ pub fn uninstall(
 pub fn standing(installer: &Installer, agent: &dyn Agent) -> Result<(Standing, PathBuf)> {
     let site = Site::new(installer, agent, None)?;
     Ok((site.standing()?, site.file))
+}
+
+/// The other settings directories that running agents use, where those have no hooks.
+pub fn bare_homes<'a>(installer: &'a Installer) -> Vec<(&'a dyn Agent, PathBuf)> {
+    let sessions = installer
+        .machine
+        .list()
+        .map(|survey| survey.sessions)
+        .unwrap_or_default();
+    let bare = |session: Session| {
+        let agent = installer.agents.of(&session)?;
+        let home = session
+            .links
+            .home
+            .filter(|home| Some(home) != agent.home(&config::variable).as_ref())?;
+        let standing =
+            Site::new(installer, agent, Some(home.clone())).and_then(|site| site.standing());
+        (standing.ok()? != Standing::Installed).then_some((home, agent))
+    };
+    let homes: BTreeMap<PathBuf, &dyn Agent> = sessions.into_iter().filter_map(bare).collect();
+    homes
+        .into_iter()
+        .map(|(home, agent)| (agent, home))
+        .collect()
 }
 
 /// Puts right the hooks that we installed. A settings directory that has gone is not brought back.

@@ -83,7 +83,7 @@ impl Tmux {
                 tty: tty.into(),
                 root: pid.parse().ok(),
             },
-            cwd: cwd.into(),
+            cwd: unescaped(cwd),
             title: title.trim().into(),
             window: (!window.is_empty()).then(|| window.into()),
             current: current == "1",
@@ -103,6 +103,15 @@ impl Tmux {
         } else {
             tmux
         }
+    }
+}
+
+/// tmux 3.4 prints `$` as `\$`.
+fn unescaped(path: &str) -> PathBuf {
+    if path.contains("\\$") && !Path::new(path).exists() {
+        path.replace("\\$", "$").into()
+    } else {
+        path.into()
     }
 }
 

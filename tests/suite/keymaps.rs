@@ -119,3 +119,15 @@ fn an_agent_that_nix_has_wrapped_is_one_session() {
         ("hello", 1)
     );
 }
+
+#[test]
+fn doctor_finds_a_second_settings_directory_with_no_hooks() {
+    let rig = Rig::new();
+    rig.stand_in(":", ":");
+    rig.launch("CLAUDE_CONFIG_DIR=~/work-account claude");
+    let report = rig.run(&["ac-ctl", "doctor"]).out;
+    assert!(
+        report.contains("not installed in ~/work-account") && report.contains("CLAUDE_CONFIG_DIR"),
+        "{report}"
+    );
+}

@@ -150,3 +150,26 @@ fn phrases_in_the_settings_outrank_an_agent_s_rules() {
     let list = "Run make?\n> Go ahead\n  Leave it";
     assert_eq!(classify(&rig, "other", list)["state"], "permission");
 }
+
+#[test]
+fn the_generic_rules_tell_a_list_from_an_input_box() {
+    let rig = Rig::new();
+    rig.configure("[agents.other]\n");
+    let rule = "─".repeat(40);
+    for (screen, state) in [
+        (
+            format!("{rule}\nmake\n{rule}\nRun it?\n ❯ 1. Yes\n   2. No"),
+            "permission",
+        ),
+        (
+            format!("{rule}\n> one\n  two\n{rule}\n  ? for help"),
+            "idle",
+        ),
+        (
+            format!("╭{rule}╮\n│ > │\n╰{rule}╯\n  esc to interrupt"),
+            "working",
+        ),
+    ] {
+        assert_eq!(classify(&rig, "other", &screen)["state"], state, "{screen}");
+    }
+}

@@ -238,7 +238,7 @@ fn the_service_gets_proxies_and_certificates_but_no_password() {
     rig.set("SSL_CERT_FILE", "/etc/company.pem");
     let said = rig
         .run(&["ac-ctl", "service", "install", "--manager", "launchd"])
-        .ok();
+        .err;
     let plist = rig.read("Library/LaunchAgents/ac-tools.ac-poll.plist");
     assert!(plist.contains("http://127.0.0.1:9") && plist.contains("company.pem"));
     assert!(

@@ -31,13 +31,16 @@ fn open(rig: &Rig, shell: &str, settings: &str) -> String {
     pane
 }
 
+fn take(rig: &Rig, name: &str, folder: &str) {
+    let program = tool(folder).join("bin").join(name);
+    rig.script(name, &format!("exec '{}' \"$@\"", program.display()));
+}
+
 fn runs_exactly(shell: &str, settings: &str) {
     for tmux in ["oldest-tmux", "newest-tmux"] {
         let rig = Rig::new();
-        for (name, folder) in [("tmux", tmux), ("starship", "starship")] {
-            let program = tool(folder).join("bin").join(name);
-            rig.script(name, &format!("exec '{}' \"$@\"", program.display()));
-        }
+        take(&rig, "tmux", tmux);
+        take(&rig, "starship", "starship");
         let pane = open(&rig, shell, settings);
         let wide = "w".repeat(230);
         let tall = "echo x >/dev/null\n".repeat(60) + "echo tall";
@@ -202,4 +205,15 @@ fn a_first_tab_stays_though_unattached_sessions_are_destroyed() {
         rig.run(&["ac-send", "1", "--run", "echo here"]).ok(),
         "here"
     );
+}
+
+#[test]
+#[ignore = "needs the test tools"]
+fn a_dollar_in_a_directory_survives_tmux_3_4() {
+    let rig = Rig::new();
+    take(&rig, "tmux", "tmux-3.4");
+    rig.write("project/a$b/file", "");
+    let pane = rig.shell("bash");
+    rig.run(&["ac-send", &pane, "--run", "cd a*"]).ok();
+    assert!(rig.sessions()[0]["cwd"].as_str().unwrap().ends_with("/a$b"));
 }
