@@ -78,6 +78,11 @@ impl Transcript {
         self.page.end.is_some()
     }
 
+    /// Whether `output` leaves out the prompt that has followed.
+    pub fn is_cut(&self) -> bool {
+        self.page.cut().is_some()
+    }
+
     pub fn is_full_screen(&self) -> bool {
         self.page.alternate
     }
@@ -91,7 +96,7 @@ impl Transcript {
     pub fn output(&self, whole: bool) -> (String, usize) {
         let page = &self.page;
         let end = page
-            .end
+            .cut()
             .filter(|_| !whole)
             .map(|(row, column)| (row.saturating_sub(page.dropped), column));
         let (last, column) = end.unwrap_or((usize::MAX, 0));
@@ -165,6 +170,18 @@ impl Page {
             self.padded = Some(line.clone());
         }
         self.column = 0;
+    }
+
+    /// Where the output ends. With bracketed paste off, only zsh's sign tells.
+    fn cut(&self) -> Option<(usize, usize)> {
+        let is_sign = |(row, column): &(usize, usize)| {
+            let line = row
+                .checked_sub(self.dropped)
+                .and_then(|row| self.lines.get(row));
+            matches!(line.and_then(|line| line.get(*column)), Some('%' | '#'))
+        };
+        self.end
+            .or(self.mark.filter(|mark| !self.marked && is_sign(mark)))
     }
 
     fn save_cursor(&mut self) {

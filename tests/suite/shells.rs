@@ -122,6 +122,44 @@ fn bash_without_bracketed_paste() {
 
 #[test]
 #[ignore = "needs zsh"]
+fn tabs_and_line_ends_are_text_with_bracketed_paste_off() {
+    for (shell, settings) in [
+        (
+            "bash",
+            "bind 'set enable-bracketed-paste off'; bind TAB:menu-complete",
+        ),
+        ("zsh", "unset zle_bracketed_paste"),
+    ] {
+        let rig = Rig::new();
+        let pane = open(&rig, shell, settings);
+        let ran = rig.run(&["ac-send", &pane, "--run", "echo 'a\tb'\n\techo c"]);
+        assert_eq!(ran.ok(), "a\tb\nc", "{shell}");
+    }
+}
+
+#[test]
+#[ignore = "needs fish"]
+fn words_that_fish_would_join_are_not_run() {
+    let rig = Rig::new();
+    let pane = open(&rig, "fish", "");
+    rig.run(&["ac-send", &pane, "--run", "touch one\ttwo"]);
+    assert!(!rig.has("project/onetwo"));
+}
+
+#[test]
+fn a_line_that_scrolls_sideways_is_run() {
+    let rig = Rig::new();
+    let pane = open(&rig, "bash", "bind 'set horizontal-scroll-mode on'");
+    let words = "word ".repeat(60) + "end";
+    assert_eq!(
+        rig.run(&["ac-send", &pane, "--run", &format!("echo {words}")])
+            .ok(),
+        words
+    );
+}
+
+#[test]
+#[ignore = "needs zsh"]
 fn a_line_that_the_shell_keeps_rewriting_is_not_entered() {
     let rig = Rig::new();
     let rewrite =

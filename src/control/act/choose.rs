@@ -73,7 +73,13 @@ impl Choose<'_> {
         let Some(after) = form.await_close() else {
             return Ok(Outcome::Sent(decision));
         };
-        let was_cut_short = after.reading().is_some_and(|reading| reading.was_cut_short);
+        let shows_cut =
+            |scene: &Scene| scene.reading().is_some_and(|reading| reading.was_cut_short);
+        // Escape ends the turn, which no hook reports and the screen can show a moment late.
+        let is_escaped = self.is_reported && form.pressed == Some(Key::Escape);
+        let was_cut_short = shows_cut(&after)
+            || (is_escaped
+                && matches!(form.keyboard.await_scene(TO_REACT, shows_cut), Ok(Some(_))));
         let strayed = matches!((after.draft(), form.pressed), (Some(draft), Some(Key::Char(key))) if draft == key.to_string());
         if strayed {
             let _ = form.keyboard.press(&[Key::Backspace]);

@@ -13,8 +13,8 @@ use crate::terminal::Brackets;
 const TO_SHOW: Duration = Duration::from_secs(5);
 /// A line that has stayed the same for this long is not going to become our text.
 const DRAWN: Duration = Duration::from_millis(400);
-/// bash takes each line in a call of its own.
-const MOST_UNENTERED_LINES: usize = 200;
+/// Each quoted line end or tab takes a call of its own.
+const MOST_QUOTED: usize = 400;
 /// The longest text that is typed key by key, and how many keys go in one call.
 const MOST_KEYS: usize = 8000;
 const KEYS_AT_ONCE: usize = 60;
@@ -26,7 +26,7 @@ fn shell_of(focus: &Focus) -> &str {
     }
 }
 
-/// These always take a paste as text, in any editing mode.
+/// These take a paste as text, unless their user has turned that off.
 fn brackets_pastes(focus: &Focus) -> bool {
     matches!(shell_of(focus), "zsh" | "fish")
 }
@@ -36,39 +36,48 @@ pub fn keeps_line_ends(scene: &Scene, text: &str) -> bool {
     !text.contains('\n')
         || match &scene.focus {
             Focus::Program(_) => scene.is_full_screen,
-            focus if shell_of(focus) == "bash" => text.lines().count() <= MOST_UNENTERED_LINES,
-            focus => brackets_pastes(focus),
+            focus => quotes_keys(focus, text) || brackets_pastes(focus),
         }
 }
 
 pub fn paste(keyboard: &mut Keyboard, scene: &Scene, text: &str) -> Attempt<()> {
     let focus = &scene.focus;
-    if brackets_pastes(focus) && scene.command_line() == CommandLine::Prompt {
-        return keyboard.paste(text, Brackets::Always);
-    }
-    if focus.has_editor() && scene.command_line() == CommandLine::Prompt {
+    let is_at_prompt = focus.has_editor() && scene.command_line() == CommandLine::Prompt;
+    if is_at_prompt && shell_of(focus) != "fish" {
         leave_vi_commands(keyboard)?;
     }
-    if shell_of(focus) == "bash" && keeps_line_ends(scene, text) {
-        // Bracketed paste can be off, and a quoted line end is text either way.
-        for (index, line) in text.split('\n').enumerate() {
-            if index > 0 {
-                keyboard.press(&[Key::Ctrl('v'), Key::Ctrl('j')])?;
+    if quotes_keys(focus, text) {
+        // Bracketed paste can be off, and a quoted line end or tab is text either way.
+        for part in text.split_inclusive(['\n', '\t']) {
+            let words = part.strip_suffix(['\n', '\t']).unwrap_or(part);
+            keyboard.paste(words, Brackets::IfAsked)?;
+            let keys: Vec<Key> = part[words.len()..].chars().flat_map(quoted).collect();
+            if !keys.is_empty() {
+                keyboard.press(&keys)?;
             }
-            keyboard.paste(line, Brackets::IfAsked)?;
         }
         return Ok(());
     }
-    let as_keys =
-        matches!(focus, Focus::Program(_)) && scene.is_full_screen && !text.contains('\n');
-    keyboard.paste(
-        text,
-        if as_keys {
-            Brackets::Never
-        } else {
-            Brackets::IfAsked
-        },
-    )
+    let brackets = match focus {
+        Focus::Program(_) if scene.is_full_screen && !text.contains('\n') => Brackets::Never,
+        _ if is_at_prompt && brackets_pastes(focus) => Brackets::Always,
+        _ => Brackets::IfAsked,
+    };
+    keyboard.paste(text, brackets)
+}
+
+fn quotes_keys(focus: &Focus, text: &str) -> bool {
+    matches!(shell_of(focus), "bash" | "zsh") && text.matches(['\n', '\t']).count() < MOST_QUOTED
+}
+
+/// A key after Ctrl-V goes into the line as it is, past any plug-in that is bound to it.
+fn quoted(c: char) -> Vec<Key> {
+    match c {
+        '\n' => vec![Key::Ctrl('v'), Key::Ctrl('j')],
+        '\t' => vec![Key::Ctrl('v'), Key::Tab],
+        c if c.is_ascii_alphanumeric() || !c.is_ascii() => vec![Key::Char(c)],
+        c => vec![Key::Ctrl('v'), Key::Char(c)],
+    }
 }
 
 /// In vi's command mode a text would be taken for keys. In any other mode these two cancel out.
@@ -81,7 +90,9 @@ pub fn confirm(keyboard: &mut Keyboard, bare: &Scene, text: &str) -> Attempt<()>
     let Err(other) = await_line(keyboard, bare, text)? else {
         return Ok(());
     };
-    if !keeps_line_ends(bare, text) {
+    let is_unentered =
+        !text.contains('\n') || quotes_keys(&bare.focus, text) || shell_of(&bare.focus) == "fish";
+    if !is_unentered {
         // Its first lines may be running, with their output on the screen.
         return if read_back::shows_quoted(&other.screen, text) {
             Err(Miss::Unknown(
@@ -152,15 +163,8 @@ fn wipe(keyboard: &mut Keyboard, bare: &Scene, now: &Scene) -> Attempt<Scene> {
     Ok(fresh)
 }
 
-/// A key after Ctrl-V goes into the line as it is, past any plug-in that is bound to it.
 fn spell(keyboard: &mut Keyboard, text: &str) -> Attempt<()> {
     leave_vi_commands(keyboard)?;
-    let quoted = |c: char| match c {
-        '\n' => vec![Key::Ctrl('v'), Key::Ctrl('j')],
-        '\t' => vec![Key::Ctrl('v'), Key::Tab],
-        c if c.is_ascii_alphanumeric() || !c.is_ascii() => vec![Key::Char(c)],
-        c => vec![Key::Ctrl('v'), Key::Char(c)],
-    };
     let characters: Vec<char> = text.chars().collect();
     characters.chunks(KEYS_AT_ONCE).try_for_each(|chunk| {
         keyboard.type_keys(&chunk.iter().copied().flat_map(quoted).collect::<Vec<_>>())

@@ -100,7 +100,7 @@ pub fn submit(
             Some(_) if purpose == Purpose::Input => await_echo(keyboard, &scene, &text.text)?,
             _ => {}
         }
-        enter(keyboard, &scene.focus)?;
+        enter(keyboard, &scene)?;
     }
     let delivery = if text.enter {
         Delivery::Submitted
@@ -356,12 +356,22 @@ fn await_echo(keyboard: &mut Keyboard, before: &Scene, line: &str) -> Attempt<()
 }
 
 /// Presses Enter, if the same thing still has the keyboard.
-fn enter(keyboard: &mut Keyboard, before: &Focus) -> Attempt<()> {
+fn enter(keyboard: &mut Keyboard, scene: &Scene) -> Attempt<()> {
+    let before = &scene.focus;
     let is_taken_over = match keyboard.focus() {
         Focus::Password => *before != Focus::Password,
         Focus::Program(_) => matches!(before, Focus::Prompt { .. }),
         _ => false,
     };
+    // A question of the shell's can take one key as its whole answer, and go on.
+    if is_taken_over
+        && matches!(
+            scene.command_line(),
+            CommandLine::Asked | CommandLine::SeemsAsked
+        )
+    {
+        return Ok(());
+    }
     if is_taken_over {
         return keyboard.refuse(Why::other("another program took the keyboard"));
     }

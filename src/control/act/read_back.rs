@@ -19,17 +19,21 @@ pub fn shows(before: &Screen, now: &Screen, typed: &str) -> bool {
         let end = cells[at + last.len() - 1];
         let is_open_end = !typed.trim_end().ends_with(|c: char| c.is_ascii());
         (is_open_end || is_only_hint_after(&now.rows[end.row], end.offset + 1))
-            && match start_of(earlier, &shown, at) {
+            && match start_of(earlier, &cells, &shown, at) {
                 Some(start) => {
                     let is_new = end.row + 1 == now.rows.len()
                         || cells[start].row >= prompt_row(before, now);
-                    is_new && follows_prompt(before, now, cells[start], typed)
+                    is_new
+                        && follows_prompt(before, now, cells[start], typed)
+                        && !has_lost_tab(&now.rows[cells[start].row..], typed)
                 }
                 None => false,
             }
     };
     let mut ends = (0..(shown.len() + 1).saturating_sub(last.len())).rev();
-    now != before && ends.any(|at| shown[at..].starts_with(last.as_bytes()) && is_whole(at))
+    now != before
+        && (ends.any(|at| shown[at..].starts_with(last.as_bytes()) && is_whole(at))
+            || shows_scrolled(now, typed))
 }
 
 /// Whether the screen shows it with backslashes that it does not have, as zsh quotes a URL.
@@ -78,14 +82,35 @@ fn pieces(typed: &str) -> Vec<String> {
         .collect()
 }
 
-/// Where the pieces start, if they stand in order before `end` with none of them quoted.
-fn start_of(pieces: &[String], shown: &[u8], end: usize) -> Option<usize> {
+/// Where the pieces start, if they stand in order before `end` with nothing added to them.
+fn start_of(pieces: &[String], cells: &[Cell], shown: &[u8], end: usize) -> Option<usize> {
     pieces.iter().rev().try_fold(end, |end, piece| {
         let at = shown[..end]
             .windows(piece.len())
             .rposition(|window| window == piece.as_bytes())?;
-        (!shown[at + piece.len()..end].ends_with(b"\\")).then_some(at)
+        // Between two of them stands a right prompt, which ends its row, or a character's code.
+        let is_apart = match shown[at + piece.len()..end] {
+            [] => true,
+            [.., b'\\'] => false,
+            [.., b'>' | b'0'..=b'9' | b'?'] => true,
+            _ => cells[end - 1].row < cells[end].row,
+        };
+        is_apart.then_some(at)
     })
+}
+
+/// fish 3 drops a tab, which joins the words around it.
+fn has_lost_tab(rows: &[Row], typed: &str) -> bool {
+    typed.split([' ', '\n']).any(|word| {
+        let joined = word.replace('\t', "");
+        word.trim_matches('\t').contains('\t') && rows.iter().any(|row| row.text.contains(&joined))
+    })
+}
+
+/// An editor that scrolls sideways shows the end of a long line, and a `<` for the rest.
+fn shows_scrolled(now: &Screen, typed: &str) -> bool {
+    let end = now.last_line().strip_prefix('<').map(text::squeeze);
+    end.is_some_and(|end| !end.is_empty() && text::squeeze(typed).ends_with(&end))
 }
 
 /// The row to which the prompt has scrolled. The same words above it are an earlier command.
@@ -152,6 +177,8 @@ mod tests {
             ("$", "$ sudo ls", "ls"),
             ("$", "$ rm a b", "rm a"),
             ("$", "$ rm", "rm a"),
+            ("$", "$ rm ab", "rm a\tb"),
+            ("$", "$ a\nfile b", "a\n\tb"),
             ("$ a; b\n$", "$ a; b\n$ a\\; b", "a; b"),
             ("$ ls\n$", "$ ls\n$", "ls"),
         ] {

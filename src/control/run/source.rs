@@ -71,7 +71,7 @@ impl Source {
         let (text, dropped, is_cut) = match self {
             Self::Stream(_, transcript) => {
                 let (text, dropped) = transcript.output(finished.is_none());
-                (text, dropped, transcript.has_ended())
+                (text, dropped, transcript.is_cut())
             }
             Self::Screens(before, now) => (difference(before, now, command), 0, false),
         };
