@@ -132,9 +132,11 @@ fn a_conversation_stays_one_session_in_the_background_and_when_attached() {
     rig.phone.sees("\n\nbeta");
     assert_eq!(agents(), [&*number]);
 
-    let job = rig
-        .run(&["sh", "-c", "ls ~/.claude/jobs | grep -v json"])
-        .ok();
+    // A spare process can have a folder there too.
+    let find = "cd ~/.claude/jobs; grep -lE 'alpha|beta' */* | cut -d/ -f1 | head -n 1";
+    let job = until("its job", || {
+        Some(rig.run(&["sh", "-c", find]).ok()).filter(|job| !job.is_empty())
+    });
     rig.tmux(&["kill-pane", "-t", &pane]);
     let viewer = rig.shell("bash");
     rig.tmux(&[

@@ -11,6 +11,9 @@ use crate::terminal::Brackets;
 
 /// For a line editor, which may be at the far end of a slow link, to show anything.
 const TO_SHOW: Duration = Duration::from_secs(5);
+/// Plug-ins take a paste one character at a time.
+const FOR_EACH_BYTE: Duration = Duration::from_millis(5);
+const MOST_TO_SHOW: Duration = Duration::from_secs(30);
 /// A line that has stayed the same for this long is not going to become our text.
 const DRAWN: Duration = Duration::from_millis(400);
 /// Each quoted line end or tab takes a call of its own.
@@ -102,7 +105,7 @@ pub fn confirm(keyboard: &mut Keyboard, bare: &Scene, text: &str) -> Attempt<()>
             Ok(())
         };
     }
-    let fresh = wipe(keyboard, bare, &other)?;
+    let fresh = wipe(keyboard, bare, &other, text)?;
     if matches!(shell_of(&fresh.focus), "zsh" | "bash") && text.len() <= MOST_KEYS {
         spell(keyboard, text)?;
     } else {
@@ -111,7 +114,7 @@ pub fn confirm(keyboard: &mut Keyboard, bare: &Scene, text: &str) -> Attempt<()>
     let Err(other) = await_line(keyboard, &fresh, text)? else {
         return Ok(());
     };
-    wipe(keyboard, bare, &other)?;
+    wipe(keyboard, bare, &other, text)?;
     keyboard.refuse(Why::other(
         "the command line did not show the text as it was sent, so Enter was not pressed",
     ))
@@ -124,7 +127,9 @@ fn await_line(
     text: &str,
 ) -> Attempt<Result<(), Box<Scene>>> {
     let mut last = (bare.clone(), keyboard.now());
-    let is_shown = keyboard.until(TO_SHOW, |keyboard| {
+    let patience =
+        (TO_SHOW + FOR_EACH_BYTE * u32::try_from(text.len()).unwrap_or(u32::MAX)).min(MOST_TO_SHOW);
+    let is_shown = keyboard.until(patience, |keyboard| {
         let scene = keyboard.look()?;
         if read_back::shows(&bare.screen, &scene.screen, text) {
             return Ok(Some(true));
@@ -141,20 +146,29 @@ fn await_line(
         last = (scene, since);
         Ok(is_drawn.then_some(is_taken_on_trust))
     })?;
-    Ok(if is_shown == Some(true) {
-        Ok(())
-    } else {
-        Err(Box::new(last.0))
-    })
+    match is_shown {
+        Some(true) => Ok(Ok(())),
+        Some(false) => Ok(Err(Box::new(last.0))),
+        // The shell may still be taking the text, so typing it again could double it.
+        None => {
+            wipe(keyboard, bare, &last.0, text)?;
+            Err(Miss::Unknown(
+                "the command line did not show the text in time, so Enter was not pressed".into(),
+            ))
+        }
+    }
 }
 
-fn wipe(keyboard: &mut Keyboard, bare: &Scene, now: &Scene) -> Attempt<Scene> {
+fn wipe(keyboard: &mut Keyboard, bare: &Scene, now: &Scene, text: &str) -> Attempt<Scene> {
     // Ctrl-C is for our text, and not for what someone has started since.
     if now.front != bare.front || !keyboard.focus().has_editor() {
         return Err(Miss::Unknown("another program took the keyboard".into()));
     }
     let fresh = fresh_prompt(keyboard, now)?;
-    if fresh.command_line() != CommandLine::Prompt {
+    // A plug-in that is busy with a paste can swallow the key.
+    let is_left =
+        fresh.screen == now.screen || read_back::may_hold(&bare.screen, &fresh.screen, text);
+    if is_left || fresh.command_line() != CommandLine::Prompt {
         return Err(Miss::Unknown(
             "the shell did not come back to its prompt".into(),
         ));

@@ -45,6 +45,13 @@ pub fn shows_quoted(now: &Screen, typed: &str) -> bool {
         .any(|piece| !shown.contains(piece) && bare.contains(&piece.replace('\\', "")))
 }
 
+/// Whether the last row is no longer the prompt, and has the end of the text.
+pub fn may_hold(before: &Screen, now: &Screen, typed: &str) -> bool {
+    let (row, typed) = (text::squeeze(now.last_line()), text::squeeze(typed));
+    let end = &typed[typed.floor_char_boundary(typed.len().saturating_sub(8))..];
+    now.last_line() != before.last_line() && row.contains(end)
+}
+
 /// Line editors draw such a command in ways that say nothing about it.
 pub fn is_taller_than(screen: &Screen, typed: &str) -> bool {
     typed.lines().count() > screen.rows.len().max(FEW_LINES)
